@@ -1,0 +1,46 @@
+# What it takes to build, test and lint Rubato. ./dev installs it.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # Toolchain
+  - clangxx=22
+  - clang-tools=22
+  - lld=22
+  - cmake>=3.28
+  - ninja
+  - ccache
+  - pkg-config
+  # File formats and codecs
+  - libarrow=25
+  - libparquet=25
+  - orc=2.3
+  - libprotobuf
+  - libdeflate
+  - isa-l
+  - zstd
+  - snappy
+  - lz4-c
+  - brotli
+  - tzdata
+  # Core
+  - libhwy
+  - mimalloc
+  - xxhash
+  - libabseil
+  - fmt
+  - fast_float
+  - libutf8proc
+  - pcre2
+  # Interfaces
+  - cli11
+  - libedit
+  - libboost-headers
+  # Tests and lint
+  - gtest
+  - python=3.12
+  - pytest
+  - trino-python-client
+  - ruff
+  - mypy
+  - shellcheck

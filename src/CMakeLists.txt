@@ -1,0 +1,19 @@
+# rubato_layer(USES layer... LINKS library...) makes the current folder a library.
+# USES names the layers that it may include; LINKS the outside libraries that its sources need.
+function(rubato_layer)
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" "" "USES;LINKS")
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  list(TRANSFORM arg_USES PREPEND rubato_)
+  add_library(rubato_${name} STATIC ${sources} ${PROJECT_SOURCE_DIR}/src/CMakeLists.txt)
+  set_target_properties(rubato_${name} PROPERTIES LINKER_LANGUAGE CXX)
+  target_include_directories(rubato_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(rubato_${name} PUBLIC ${arg_USES} PRIVATE ${arg_LINKS})
+endfunction()
+
+# A layer uses only those before it.
+foreach(layer base type vector sql function expr catalog plan spi binder optimizer exec format connector
+              engine server cli)
+  add_subdirectory(${layer})
+endforeach()

@@ -1,0 +1,29 @@
+#include "base/query_context.h"
+
+#include <chrono>
+
+#include "base/error.h"
+#include "base/thread_pool.h"
+
+namespace rubato {
+
+QueryContext::QueryContext(ThreadPool& threads, int64_t memoryLimit)
+    : threads_(threads), memory_(MemoryPool::make("Query", MemoryPool::process(), memoryLimit)) {
+  for (size_t i = 0; i < threads.size(); ++i) workerPools_.push_back(MemoryPool::make("Worker", memory_));
+}
+
+void QueryContext::parallelFor(size_t count, FunctionRef<void(size_t, size_t)> task) {
+  threads_.parallelFor(count, [&](size_t worker, size_t index) {
+    checkCancelled();
+    const MemoryScope scope(workerPools_[worker]);
+    const auto start = std::chrono::steady_clock::now();
+    task(worker, index);
+    progress_.workNanos += std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
+  });
+}
+
+void QueryContext::checkCancelled() const {
+  if (cancelled()) fail(ErrorCode::kUserCanceled, "Query was canceled");
+}
+
+}  // namespace rubato

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <vector>
+
+#include "base/function_ref.h"
+#include "base/memory_pool.h"
+
+namespace rubato {
+
+class ThreadPool;
+
+// Running totals of one statement, which any thread may read.
+struct QueryProgress {
+  std::atomic<int64_t> totalSplits = 0;
+  std::atomic<int64_t> completedSplits = 0;
+  // Rows that scans handed to the engine, so after the filters that ran inside them.
+  std::atomic<int64_t> scannedRows = 0;
+  // Bytes read from storage.
+  std::atomic<int64_t> readBytes = 0;
+  // Time that threads spent in the statement's parallel tasks.
+  std::atomic<int64_t> workNanos = 0;
+};
+
+// What every part of one running statement shares: threads, memory, progress and cancellation.
+class QueryContext {
+ public:
+  explicit QueryContext(ThreadPool& threads, int64_t memoryLimit = MemoryPool::kUnlimited);
+
+  size_t workers() const { return workerPools_.size(); }
+  const MemoryPoolPtr& memory() const { return memory_; }
+  QueryProgress& progress() { return progress_; }
+
+  // ThreadPool::parallelFor, with allocations charged to this statement and cancellation checked.
+  void parallelFor(size_t count, FunctionRef<void(size_t worker, size_t index)> task);
+
+  // Safe from any thread, and from a signal handler.
+  void cancel() { cancelled_.store(true, std::memory_order_relaxed); }
+  bool cancelled() const { return cancelled_.load(std::memory_order_relaxed); }
+  // Throws USER_CANCELED after cancel(). Long loops call it once a batch.
+  void checkCancelled() const;
+
+ private:
+  ThreadPool& threads_;
+  MemoryPoolPtr memory_;
+  std::vector<MemoryPoolPtr> workerPools_;
+  std::atomic<bool> cancelled_ = false;
+  alignas(64) QueryProgress progress_;
+};
+
+}  // namespace rubato

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "spi/connector.h"
+
+namespace rubato {
+
+std::unique_ptr<Connector> makeTpchConnector();
+std::unique_ptr<Connector> makeMemoryConnector();
+// Each file or subfolder of `folder` is a table of the schema "default". Throws if it is no folder.
+std::unique_ptr<Connector> makeFolderConnector(const std::string& folder);
+// The table of FROM 'path': a file, a folder or a glob. Throws, naming the path, if it finds no file.
+std::shared_ptr<const ConnectorTable> openPathTable(const std::string& path);
+
+}  // namespace rubato

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "vector/vector.h"
+
+namespace rubato {
+
+// The group of each row of a batch.
+struct GroupIds {
+  // Up to this many groups, kernels make one vector pass a group instead of scattering rows.
+  static constexpr uint32_t kFewGroups = 8;
+
+  // Null if all rows are in group 0.
+  const uint32_t* ids = nullptr;
+  uint32_t rows = 0;
+  // Every id is below this.
+  uint32_t groups = 1;
+  // If set, the rows in each group. Only with few groups, and always if `ids` is null.
+  const int64_t* sizes = nullptr;
+
+  uint32_t operator[](uint32_t row) const { return ids ? ids[row] : 0; }
+};
+
+// The states of one aggregate call for many groups, numbered from 0. One thread uses it at a time.
+class Accumulator {
+ public:
+  virtual ~Accumulator() = default;
+
+  // Adds empty groups up to this count.
+  virtual void grow(uint32_t groups) = 0;
+  // Arguments are flat, and may be narrow if the function accepts that.
+  virtual void add(const GroupIds& groups, std::span<const VectorPtr> arguments) = 0;
+  // The states of some groups as flat vectors, to merge into another accumulator or to spill.
+  virtual std::vector<VectorPtr> save(uint32_t firstGroup, uint32_t count) const = 0;
+  virtual void merge(const GroupIds& groups, std::span<const VectorPtr> states) = 0;
+  virtual VectorPtr finish(uint32_t firstGroup, uint32_t count) const = 0;
+};
+
+// The aggregates that the planner reasons about.
+enum class AggregateKind : uint8_t { kOther, kCount, kSum, kAvg, kMin, kMax, kAnyValue };
+
+// One overload, bound to the types of one call. count(*) is count with no parameters.
+struct AggregateFunction {
+  std::string name;
+  AggregateKind kind = AggregateKind::kOther;
+  // The caller coerces the arguments to these.
+  std::vector<Type> parameterTypes;
+  Type resultType;
+  // What Accumulator::save gives.
+  std::vector<Type> stateTypes;
+  // Over no rows the result is 0, not NULL.
+  bool zeroWhenEmpty = false;
+  bool acceptsNarrow = false;
+
+  std::function<std::unique_ptr<Accumulator>()> makeAccumulator;
+};
+
+using AggregateFunctionPtr = std::shared_ptr<const AggregateFunction>;
+
+}  // namespace rubato

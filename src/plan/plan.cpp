@@ -1,0 +1,91 @@
+#include "plan/plan.h"
+
+#include <algorithm>
+
+namespace rubato {
+namespace {
+
+using Columns = std::vector<Column>;
+
+Columns joined(Columns first, const Columns& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+struct OutputsOf {
+  const std::vector<PlanPtr>& inputs;
+
+  const Columns& input(size_t index) const { return inputs[index]->outputs(); }
+
+  template <typename T>
+  Columns operator()(const T& operation) const {
+    if constexpr (requires { operation.columns; }) {
+      return operation.columns;
+    } else {
+      return input(0);
+    }
+  }
+
+  Columns operator()(const Scan& scan) const {
+    Columns outputs;
+    for (size_t i = 0; i < scan.outputCount; ++i) outputs.push_back(scan.columns[i].column);
+    return outputs;
+  }
+
+  Columns operator()(const Aggregate& aggregate) const {
+    Columns outputs = aggregate.keys;
+    for (const AggregateCall& call : aggregate.calls) outputs.push_back(call.output);
+    return outputs;
+  }
+
+  Columns operator()(const Rank& rank) const { return joined(input(0), {rank.output}); }
+
+  Columns operator()(const Join& join) const {
+    switch (join.kind) {
+      case JoinKind::kSemi:
+      case JoinKind::kAnti:
+        return input(0);
+      case JoinKind::kRightSemi:
+      case JoinKind::kRightAnti:
+        return input(1);
+      case JoinKind::kMark:
+        return joined(input(0), {join.mark});
+      default:
+        return joined(input(0), input(1));
+    }
+  }
+};
+
+}  // namespace
+
+Plan::Plan(Operation operation, std::vector<PlanPtr> inputs)
+    : operation_(std::move(operation)),
+      inputs_(std::move(inputs)),
+      outputs_(std::visit(OutputsOf{inputs_}, operation_)) {}
+
+Plan::~Plan() = default;
+
+bool Plan::produces(ColumnId id) const {
+  return std::ranges::find(outputs_, id, &Column::id) != outputs_.end();
+}
+
+PlanPtr makePlan(Plan::Operation operation, std::vector<PlanPtr> inputs) {
+  return std::make_shared<Plan>(std::move(operation), std::move(inputs));
+}
+
+PlanPtr withInputs(const PlanPtr& plan, std::vector<PlanPtr> inputs) {
+  return inputs == plan->inputs() ? plan : makePlan(plan->operation(), std::move(inputs));
+}
+
+size_t positionOf(ColumnId id, std::span<const Column> columns) {
+  const auto found = std::ranges::find(columns, id, &Column::id);
+  invariant(found != columns.end(), "a plan uses a column that its input lacks");
+  return found - columns.begin();
+}
+
+Column PlanIds::newColumn(std::string name, Type type) {
+  names_.push_back(std::move(name));
+  return {static_cast<ColumnId>(names_.size() - 1), std::move(type)};
+}
+
+}  // namespace rubato

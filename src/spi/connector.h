@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "spi/table_scan.h"
+
+namespace rubato {
+
+// Takes the rows of one statement, from one thread at a time. Nothing shows unless commit() is called.
+class TableSink {
+ public:
+  virtual ~TableSink() = default;
+  virtual void append(const Batch& batch) = 0;
+  virtual void commit() = 0;
+};
+
+// One catalog. Names are in lower case, and any thread may call anything.
+class Connector {
+ public:
+  virtual ~Connector() = default;
+
+  virtual std::vector<std::string> schemas() = 0;
+  virtual bool hasSchema(const std::string& schema);
+  virtual std::vector<std::string> tables(const std::string& schema) = 0;
+  // The table as it is now, or null.
+  virtual std::shared_ptr<const ConnectorTable> findTable(const TableName& name) = 0;
+
+  // These throw NOT_SUPPORTED unless the connector can write.
+  virtual void createSchema(const std::string& schema);
+  virtual void dropSchema(const std::string& schema);
+  virtual std::unique_ptr<TableSink> createTable(const TableName& name,
+                                                 const std::vector<ColumnSchema>& columns);
+  virtual std::unique_ptr<TableSink> insertInto(const TableName& name);
+  virtual void dropTable(const TableName& name);
+};
+
+}  // namespace rubato

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "base/query_context.h"
+#include "catalog/table.h"
+#include "expr/expr.h"
+#include "vector/batch.h"
+
+namespace rubato {
+
+// A column to read or, below it, a field, element, key or value.
+struct FieldSpec {
+  // Among the table's columns, or among the children of the type above.
+  size_t index = 0;
+  Type type;
+  // The parts wanted of a nested value; none means all.
+  std::vector<FieldSpec> children;
+};
+
+struct ScanSpec {
+  std::vector<FieldSpec> fields;
+  // What the filters call each field.
+  std::vector<Column> columns;
+  // Batches hold the first `outputCount` fields; only the filters need the rest.
+  size_t outputCount = 0;
+  // Conjuncts, runtime filters among them.
+  std::vector<ExprPtr> filters;
+};
+
+// One worker's reader. It lives through many splits, so it can keep buffers and what it has learned.
+class SplitReader {
+ public:
+  virtual ~SplitReader() = default;
+
+  virtual void open(size_t split) = 0;
+  // The next rows of the open split that pass the filters, or nothing at its end. A batch may be
+  // empty. Its lazy columns can be loaded until the next call; loaded vectors stay valid for good.
+  virtual std::optional<Batch> next() = 0;
+};
+
+// One scan of a table, cut into splits: the units of parallel work, each a few milliseconds of it.
+class TableScan {
+ public:
+  virtual ~TableScan() = default;
+
+  virtual size_t splitCount() const = 0;
+  // Any thread may call this.
+  virtual std::unique_ptr<SplitReader> makeReader() const = 0;
+};
+
+// Every table that a connector returns is one of these.
+class ConnectorTable : public Table {
+ public:
+  // The table and the query outlive the scan. Readers add to the query's `readBytes`.
+  virtual std::unique_ptr<TableScan> scan(ScanSpec spec, QueryContext& query) const = 0;
+};
+
+}  // namespace rubato
