@@ -35,7 +35,7 @@ dependencies:
   # Interfaces
   - cli11
   - libedit
-  - libboost-headers
+  - cpp-httplib
   # Tests and lint
   - gtest
   - python=3.12
