@@ -1,5 +1,8 @@
 #pragma once
 
+#include <string_view>
+#include <vector>
+
 #include "plan/plan.h"
 
 namespace rubato {
@@ -12,7 +15,12 @@ struct OptimizerSettings {
 };
 
 // The plan to run for a bound plan. It has the same output columns in the same order, no correlated
-// join and no DISTINCT aggregate call.
-PlanPtr optimize(PlanPtr plan, PlanIds& ids, const OptimizerSettings& settings);
+// join and no DISTINCT aggregate call. `firedRules`, if given, gets the name of each rule that changed
+// the plan, once.
+PlanPtr optimize(PlanPtr plan, PlanIds& ids, const OptimizerSettings& settings,
+                 std::vector<std::string_view>* firedRules = nullptr);
+
+// Every name that `firedRules` can hold.
+std::vector<std::string_view> ruleNames();
 
 }  // namespace rubato

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+
+#include "plan/plan.h"
+
+namespace rubato {
+
+// Guesses the sizes of plans from the tables' footers, and remembers its guesses. A Materialized leaf
+// counts with its exact size.
+class Estimator {
+ public:
+  Estimator();
+  ~Estimator();
+
+  double rows(const PlanPtr& plan);
+  // The distinct combinations of some of the plan's output columns.
+  double distinctValues(const PlanPtr& plan, std::span<const Column> columns);
+
+ private:
+  class Memo;
+  std::unique_ptr<Memo> memo_;
+};
+
+}  // namespace rubato
