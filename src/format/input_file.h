@@ -2,9 +2,19 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
 namespace rubato {
+
+// Tells one state of a file from another.
+struct FileVersion {
+  uint64_t size = 0;
+  int64_t modifiedNanos = 0;
+  uint64_t inode = 0;
+
+  bool operator==(const FileVersion&) const = default;
+};
 
 // The bytes of one version of a file. Any thread may read.
 class InputFile {
@@ -13,13 +23,18 @@ class InputFile {
 
   virtual const std::string& path() const = 0;
   virtual uint64_t size() const = 0;
+  virtual FileVersion version() const { return {.size = size()}; }
   // Reads exactly that much, or throws an error that names the file.
   virtual void read(uint64_t offset, size_t bytes, void* out) const = 0;
 };
 
 using InputFilePtr = std::shared_ptr<const InputFile>;
 
-// Throws HIVE_FILE_NOT_FOUND or HIVE_CANNOT_OPEN_SPLIT.
+// Throws HIVE_FILE_NOT_FOUND or HIVE_CANNOT_OPEN_SPLIT. Reading fails once the file has been written to.
 InputFilePtr openLocalFile(const std::string& path);
+// As openLocalFile, and it is an error if the file is no longer at that version.
+InputFilePtr reopenLocalFile(const std::string& path, const FileVersion& version);
+// Without opening the file; nothing if there is none.
+std::optional<FileVersion> localFileVersion(const std::string& path);
 
 }  // namespace rubato
