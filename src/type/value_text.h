@@ -1,9 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include "base/int128.h"
+#include "type/calendar.h"
 #include "type/value.h"
 
 namespace rubato {
@@ -16,5 +19,30 @@ void appendDoubleText(std::string& out, const Type& type, double value);
 
 // SQL that gives this value: DATE '2024-02-29', 'it''s', 12.50, NULL.
 std::string toSqlLiteral(const Value& value);
+
+// The parsers read what Trino's casts from varchar read, and give nothing for any other text.
+
+// The text without the spaces and control characters around it, as Java trims.
+std::string_view trimBlanks(std::string_view text);
+
+// "-12.5", "1e3", "NaN", "-Infinity". For the type real, rounded to a float.
+std::optional<double> parseFloating(std::string_view text, const Type& type);
+// "-12.50" or "1.2e3", rounded to a scale. `overflow` is set if it then has more than 38 digits.
+struct ParsedDecimal {
+  Int128 value = 0;
+  bool overflow = false;
+};
+std::optional<ParsedDecimal> parseDecimal(std::string_view text, int32_t scale);
+// "2024-02-29" as days.
+std::optional<int64_t> parseDate(std::string_view text);
+// "2024-02-29 10:00:00.123"; the time, its seconds and their fraction may be missing.
+struct ParsedTimestamp {
+  Timestamp value;
+  // The digits of the fraction, of which `value` holds the first 12.
+  int32_t precision = 0;
+  // What follows the time, if anything: "UTC", "+01:00".
+  std::string_view zone;
+};
+std::optional<ParsedTimestamp> parseTimestamp(std::string_view text);
 
 }  // namespace rubato
