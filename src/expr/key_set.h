@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "expr/domain.h"
+#include "vector/vector.h"
+
+namespace rubato {
+
+// The values of a join key on one side, to drop rows of the other side early. It may keep a row whose
+// key is absent, and never keeps NULL. Integers in a dense enough range are an exact bitmap; other
+// keys a Bloom filter. Any thread may use it.
+class KeySet {
+ public:
+  // The keys are in any encoding but lazy.
+  KeySet(const Type& type, std::span<const VectorPtr> keys);
+
+  // Writes the numbers of the rows whose key may be in the set, and returns how many. `rows` needs room
+  // for all of them and a buffer's padding.
+  uint32_t select(const Vector& flat, uint32_t* rows) const;
+
+  // Holds every key; for pruning by statistics.
+  const Domain& bounds() const { return bounds_; }
+  // Whether select() keeps exactly the keys.
+  bool exact() const { return exact_; }
+  // The distinct keys if exact, else no fewer than that.
+  uint64_t size() const { return size_; }
+
+ private:
+  bool buildBitmap(std::span<const VectorPtr> keys);
+  void buildBloomFilter(std::span<const VectorPtr> keys);
+
+  Domain bounds_;
+  bool exact_ = false;
+  uint64_t size_ = 0;
+  // Bit i stands for the key `first_ + i`, for i below `span_`.
+  int64_t first_ = 0;
+  uint64_t span_ = 0;
+  PodVector<uint64_t> words_;
+};
+
+using KeySetPtr = std::shared_ptr<const KeySet>;
+
+}  // namespace rubato
