@@ -20,8 +20,8 @@ struct GroupIds {
   uint32_t rows = 0;
   // Every id is below this.
   uint32_t groups = 1;
-  // If set, the rows in each group. Only with few groups, and always if `ids` is null.
-  const int64_t* sizes = nullptr;
+  // False if rows were left out, so that a group may have none.
+  bool complete = true;
 
   uint32_t operator[](uint32_t row) const { return ids ? ids[row] : 0; }
 };
@@ -33,9 +33,10 @@ class Accumulator {
 
   // Adds empty groups up to this count.
   virtual void grow(uint32_t groups) = 0;
-  // Arguments are flat, and may be narrow if the function accepts that.
+  // Called for every batch. Arguments are flat and hold no NULL, as the caller leaves out such rows.
+  // They may be narrow if the function accepts that.
   virtual void add(const GroupIds& groups, std::span<const VectorPtr> arguments) = 0;
-  // The states of some groups as flat vectors, to merge into another accumulator or to spill.
+  // The states of some groups as flat or constant vectors, to merge into another accumulator or to spill.
   virtual std::vector<VectorPtr> save(uint32_t firstGroup, uint32_t count) const = 0;
   virtual void merge(const GroupIds& groups, std::span<const VectorPtr> states) = 0;
   virtual VectorPtr finish(uint32_t firstGroup, uint32_t count) const = 0;
@@ -51,11 +52,11 @@ struct AggregateFunction {
   // The caller coerces the arguments to these.
   std::vector<Type> parameterTypes;
   Type resultType;
-  // What Accumulator::save gives.
-  std::vector<Type> stateTypes;
   // Over no rows the result is 0, not NULL.
   bool zeroWhenEmpty = false;
   bool acceptsNarrow = false;
+  // If false, only the arguments' NULLs matter, and its accumulators are given no arguments.
+  bool readsValues = true;
 
   std::function<std::unique_ptr<Accumulator>()> makeAccumulator;
 };

@@ -7,22 +7,19 @@
 
 namespace rubato {
 
-// The rows that a stage produced, in no order.
+// The rows that a stage produced, in no order, as one batch. Flat columns are resident.
 class StageResult {
  public:
-  StageResult(uint32_t stage, std::vector<Batch> batches) : stage_(stage), batches_(std::move(batches)) {
-    for (const Batch& batch : batches_) rows_ += batch.rows();
-  }
+  StageResult(uint32_t stage, Batch data) : stage_(stage), data_(std::move(data)) {}
 
   // Stages are numbered from 1 in the order in which they ran.
   uint32_t stage() const { return stage_; }
-  uint64_t rows() const { return rows_; }
-  const std::vector<Batch>& batches() const { return batches_; }
+  uint64_t rows() const { return data_.rows(); }
+  const Batch& data() const { return data_; }
 
  private:
   uint32_t stage_;
-  uint64_t rows_ = 0;
-  std::vector<Batch> batches_;
+  Batch data_;
 };
 
 }  // namespace rubato
