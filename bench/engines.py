@@ -1,0 +1,124 @@
+"""Rubato and its peers. Each reads the same files with the same threads, and keeps no data or results."""
+
+import json
+import re
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+
+from bench.lab import TABLES, quoted
+from bench.places import BENCH, CACHE, ROOT
+from bench.servers import BenchError, Client, Rows, free_port, serving
+
+RUBATO_SESSION = {"data_cache_enabled": "false", "result_cache_enabled": "false", "learning_enabled": "false"}
+
+CLICKHOUSE_SETTINGS = {
+    # Standard outer joins, without which query 13 is wrong.
+    "join_use_nulls": 1,
+    # The data has no NULLs, and ClickHouse is faster when its types say so.
+    "schema_inference_make_columns_nullable": 0,
+    # These remember results from one query to the next.
+    "use_cache_for_count_from_files": 0,
+    "use_query_condition_cache": 0,
+}
+
+
+@dataclass(frozen=True)
+class Answer:
+    rows: Rows
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Engine:
+    name: str
+    run: Callable[[str], Answer]
+
+
+def _timed(execute: Callable[[str], Rows], sql: str) -> Answer:
+    start = time.perf_counter()
+    rows = execute(sql)
+    return Answer(rows, time.perf_counter() - start)
+
+
+def _with_trino_averages(sql: str) -> str:
+    """Trino's average of a decimal keeps its scale, 2 throughout TPC-H; the peers return a double."""
+    return re.sub(r"\bavg\(\w+\)", r"round(\g<0>, 2)", sql)
+
+
+def _peak_resident_bytes(pid: int) -> int:
+    status = Path(f"/proc/{pid}/status").read_text()
+    if "VmHWM:" not in status:
+        raise BenchError("the Rubato server has ended")
+    return int(status.split("VmHWM:")[1].split()[0]) * 1024
+
+
+@contextmanager
+def rubato(data: Path, threads: int) -> Iterator[tuple[Engine, Callable[[], int]]]:
+    """Also gives a way to ask for the server's peak resident memory so far."""
+    port = free_port()
+    client = Client(port, RUBATO_SESSION)
+    with tempfile.TemporaryDirectory() as state:
+        command: list[str | Path] = [ROOT / "build" / "bin" / "rubato", "serve", "--port", str(port)]
+        command += ["--data", data, "--state", state, "--threads", str(threads)]
+        with serving(command, client, Path(state) / "log") as server:
+            engine = Engine("Rubato", lambda sql: _timed(client.execute, sql))
+            yield engine, lambda: _peak_resident_bytes(server.pid)
+
+
+@contextmanager
+def duckdb_on_parquet(data: Path, threads: int) -> Iterator[Engine]:
+    # Like Rubato, it may keep footers.
+    settings: dict[str, str | bool | int] = {"threads": threads, "enable_external_file_cache": False}
+    with duckdb.connect(config=settings) as connection:
+        connection.execute("SET parquet_metadata_cache = true")
+        for table in TABLES:
+            connection.execute(f"CREATE VIEW {table} AS FROM read_parquet({quoted(data / table / '*')})")
+
+        def execute(sql: str) -> Rows:
+            return list(connection.execute(sql).fetchall())
+
+        yield Engine(f"DuckDB {duckdb.__version__}", lambda sql: _timed(execute, _with_trino_averages(sql)))
+
+
+def _install_clickhouse() -> Path:
+    folder, manifest = CACHE / "clickhouse", BENCH / "package.json"
+    installed = folder / "installed.json"
+    if not installed.exists() or installed.read_bytes() != manifest.read_bytes():
+        folder.mkdir(parents=True, exist_ok=True)
+        shutil.copy(manifest, folder)
+        subprocess.run(
+            ["npm", "install", "--ignore-scripts", "--no-audit", "--no-fund"], cwd=folder, check=True
+        )
+        shutil.copy(manifest, installed)
+    return folder / "node_modules" / "chdb"
+
+
+@contextmanager
+def clickhouse_on_orc(data: Path, threads: int) -> Iterator[Engine]:
+    command: list[str | Path] = ["node", BENCH / "clickhouse.js", _install_clickhouse()]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as worker:
+
+        def run(sql: str) -> Answer:
+            assert worker.stdin and worker.stdout
+            print(json.dumps(_with_trino_averages(sql)), file=worker.stdin, flush=True)
+            reply = json.loads(worker.stdout.readline() or '{"error": "the process ended"}')
+            if "error" in reply:
+                raise BenchError(f"ClickHouse: {reply['error']}")
+            return Answer(reply["rows"], reply["seconds"])
+
+        for name, value in {**CLICKHOUSE_SETTINGS, "max_threads": threads}.items():
+            run(f"SET {name} = {value}")
+        for table in TABLES:
+            run(f"CREATE TABLE {table} ENGINE = File(ORC, {quoted(data / table / '*')})")
+        yield Engine(f"ClickHouse {run('SELECT version()').rows[0][0]}", run)
+
+
+PEERS = {"parquet": duckdb_on_parquet, "orc": clickhouse_on_orc}

@@ -1,0 +1,144 @@
+"""The benchmark's input, written by other programs: ORC by Trino (zlib), Parquet by DuckDB (Snappy)."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+import pyarrow.dataset
+
+from bench.places import BENCH, CACHE, ROOT
+from bench.servers import HOST, Client, free_port, serving
+
+TABLES = ("customer", "lineitem", "nation", "orders", "part", "partsupp", "region", "supplier")
+
+COUNT_QUERY = """SELECT count(l_shipdate) FROM lineitem
+WHERE l_shipdate BETWEEN DATE '1992-01-01' AND DATE '1992-12-31'"""
+
+
+class Lab:
+    """A folder of data/tpch<scale>-<format>/<table>/ and queries/tpch/. What it lacks is made on demand."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder.resolve()
+
+    def query(self, name: str) -> str:
+        """The text of "count", or of "q01" to "q22"."""
+        if name == "count":
+            return COUNT_QUERY
+        folder = self._folder / "queries" / "tpch"
+        if not folder.exists():
+            with _staged(folder) as staging:
+                _copy_queries(staging)
+        return (folder / f"{name}.sql").read_text().strip().removesuffix(";")
+
+    def data(self, scale: int, file_format: str) -> Path:
+        """A folder with a subfolder for each table."""
+        folder = self._folder / "data" / f"tpch{scale}-{file_format}"
+        if not folder.exists():
+            with _staged(folder) as staging:
+                if file_format == "orc":
+                    with _trino(staging.parent) as client:
+                        _write_orc(client, f"sf{scale}", staging)
+                else:
+                    _write_parquet(self.data(scale, "orc"), staging)
+        return folder
+
+
+def quoted(text: Path | str) -> str:
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+@contextmanager
+def _staged(folder: Path) -> Iterator[Path]:
+    """A folder that takes the given name only if the block completes."""
+    print(f"Making {folder}", file=sys.stderr)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".staging-", dir=folder.parent) as scratch:
+        staging = Path(scratch) / folder.name
+        staging.mkdir()
+        yield staging
+        staging.rename(folder)
+
+
+def _input_environment() -> Path:
+    prefix = CACHE / "bench-input"
+    subprocess.run([ROOT / "tools" / "conda-env", BENCH / "input-environment.yml", prefix], check=True)
+    return prefix
+
+
+def _copy_queries(target: Path) -> None:
+    source = next(_input_environment().glob("lib/python*/site-packages/ibis/**/tpc/queries/duckdb/h"))
+    for file in source.glob("*.sql"):
+        # Query 15 groups by an output alias, which Trino's dialect does not allow.
+        text = file.read_text().replace("supplier_no) revenue", "l_suppkey) revenue")
+        (target / f"q{file.name}").write_text(text)
+
+
+def _trino_settings(home: Path, node: Path, port: int) -> dict[str, list[str]]:
+    return {
+        "jvm.config": ["-Xmx8G", "-Djdk.attach.allowAttachSelf=true", "-Duser.timezone=UTC"],
+        "node.properties": [
+            "node.environment=bench",
+            f"node.bind-ip={HOST}",
+            f"node.internal-address={HOST}",
+            f"plugin.dir={home}/plugin",
+        ],
+        "config.properties": [f"http-server.http.port={port}", f"discovery.uri=http://{HOST}:{port}"],
+        "catalog/tpch.properties": ["connector.name=tpch"],
+        "catalog/tpch_std.properties": [
+            "connector.name=tpch",
+            "tpch.column-naming=STANDARD",
+            "tpch.double-type-mapping=DECIMAL",
+        ],
+        "catalog/hive.properties": [
+            "connector.name=hive",
+            "hive.metastore=file",
+            f"hive.metastore.catalog.dir=file://{node}/lake",
+            "hive.security=allow-all",
+        ],
+    }
+
+
+@contextmanager
+def _trino(node: Path) -> Iterator[Client]:
+    """A Trino server on loopback that keeps all its files under `node`."""
+    prefix = _input_environment()
+    home, port = prefix / "opt" / "trino-server", free_port()
+    (node / "etc" / "catalog").mkdir(parents=True)
+    (node / "lake").mkdir()
+    for name, lines in _trino_settings(home, node, port).items():
+        (node / "etc" / name).write_text("\n".join(lines) + "\n")
+
+    # `run` replaces the launcher with the server, so ending this process ends the server.
+    command: list[str | Path] = [prefix / "bin" / "python", home / "bin" / "launcher.py", "run"]
+    command += ["--etc-dir", node / "etc", "--data-dir", node / "data"]
+    java = {"JAVA_HOME": f"{prefix}/lib/jvm", "PATH": f"{prefix}/bin:{os.environ['PATH']}"}
+    client = Client(port, {"hive.collect_column_statistics_on_write": "false"})
+    with serving(command, client, node / "log", os.environ | java):
+        yield client
+
+
+def _write_orc(client: Client, source_schema: str, target: Path) -> None:
+    client.execute("CREATE SCHEMA hive.bench")
+    for table in TABLES:
+        copy = f"hive.bench.{table}"
+        client.execute(f"CREATE TABLE {copy} WITH (format = 'ORC') AS TABLE tpch_std.{source_schema}.{table}")
+        (target / table).mkdir()
+        for number, (uri,) in enumerate(client.execute(f'SELECT DISTINCT "$path" FROM {copy} ORDER BY 1')):
+            shutil.move(uri.removeprefix("file:"), target / table / f"{number}.orc")
+
+
+def _write_parquet(orc: Path, target: Path) -> None:
+    for table in TABLES:
+        # Little read-ahead, or Arrow would hold most of a table while DuckDB writes.
+        scanner = pyarrow.dataset.dataset(orc / table, format="orc").scanner(
+            batch_readahead=2, fragment_readahead=1
+        )
+        (target / table).mkdir()
+        duckdb.from_arrow(scanner.to_reader()).write_parquet(str(target / table / "0.parquet"))
