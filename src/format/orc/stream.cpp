@@ -1,0 +1,120 @@
+#include "format/orc/stream.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace rubato::orc {
+
+void Stream::copy(size_t bytes, void* out) {
+  auto* next = static_cast<uint8_t*>(out);
+  while (bytes > 0) {
+    require(1);
+    const size_t piece = std::min(bytes, available());
+    std::memcpy(next, take(piece), piece);
+    next += piece;
+    bytes -= piece;
+  }
+}
+
+PodVector<uint8_t> Stream::takeUpTo(uint64_t limit) {
+  PodVector<uint8_t> bytes(0);
+  while (bytes.size() < limit && fetch(1)) {
+    const size_t size = bytes.size();
+    const size_t piece = std::min<uint64_t>(limit - size, available());
+    copy(piece, bytes.resize(size + piece) + size);
+  }
+  return bytes;
+}
+
+void Stream::skip(uint64_t bytes) {
+  const size_t here = std::min<uint64_t>(bytes, available());
+  cursor_ += here;
+  pendingSkip_ += bytes - here;
+}
+
+void Stream::seek(SeekPositions& positions) {
+  const uint64_t offset = positions.take();
+  const uint64_t inChunk = isCompressed() ? positions.take() : 0;
+  if (offset > range_.size || inChunk > source_.compression.blockSize) {
+    damaged("the row index points outside a stream");
+  }
+  const bool isLoaded =
+      isCompressed() ? offset == loadedOffset_ : offset >= loadedOffset_ && offset < loadedEnd_;
+  pendingSkip_ = 0;
+  if (isLoaded) {
+    cursor_ = buffer_->as<uint8_t>() + kMaxContiguous + (offset - loadedOffset_);
+    nextOffset_ = loadedEnd_;
+  } else {
+    cursor_ = end_;
+    nextOffset_ = offset;
+  }
+  skip(inChunk);
+}
+
+bool Stream::fetch(size_t bytes) {
+  invariant(bytes <= kMaxContiguous, "too many contiguous bytes asked of an ORC stream");
+  while (available() < bytes) {
+    if (nextOffset_ == range_.size) return false;
+    const Chunk chunk = locateNextChunk();
+    if (chunk.isPlain && pendingSkip_ >= chunk.size) {
+      pendingSkip_ -= chunk.size;
+    } else {
+      load(chunk);
+      skip(std::exchange(pendingSkip_, 0));
+    }
+    nextOffset_ = chunk.offset + chunk.size;
+  }
+  return true;
+}
+
+Stream::Chunk Stream::locateNextChunk() {
+  const uint64_t rest = range_.size - nextOffset_;
+  if (!isCompressed()) return {nextOffset_, std::min<uint64_t>(rest, kUncompressedChunkSize), true};
+  if (rest < kHeaderSize) damaged("a stream ends inside the header of a chunk");
+  if (knownHeaderOffset_ != nextOffset_) {
+    source_.file.read(range_.offset + nextOffset_, kHeaderSize, knownHeader_);
+    knownHeaderOffset_ = nextOffset_;
+  }
+  const uint32_t header = knownHeader_[0] | knownHeader_[1] << 8 | knownHeader_[2] << 16;
+  if (header >> 1 > rest - kHeaderSize) damaged("a chunk is longer than its stream");
+  return {nextOffset_ + kHeaderSize, header >> 1, (header & 1) != 0};
+}
+
+void Stream::load(const Chunk& chunk) {
+  const size_t capacity = chunk.isPlain ? chunk.size : source_.compression.blockSize;
+  const BufferPtr previous = buffer_;
+  if (buffer_.use_count() != 2 || buffer_->size() < kMaxContiguous + capacity) {
+    buffer_ = makeBuffer(kMaxContiguous + capacity);
+  }
+  uint8_t* body = buffer_->as<uint8_t>() + kMaxContiguous;
+  const size_t kept = available();
+  if (kept > 0) std::memmove(body - kept, cursor_, kept);
+  cursor_ = body - kept;
+  end_ = body;
+  loadedOffset_ = kNowhere;
+
+  if (chunk.isPlain) {
+    readBody(chunk, body);
+    end_ += chunk.size;
+  } else {
+    source_.compressed.clear();
+    uint8_t* input = source_.compressed.resize(chunk.size);
+    readBody(chunk, input);
+    end_ += decompress(source_.compression.codec, {input, chunk.size}, {body, capacity});
+  }
+  loadedOffset_ = nextOffset_;
+  loadedEnd_ = chunk.offset + chunk.size;
+}
+
+// The next header lands in the padding of `out`.
+void Stream::readBody(const Chunk& chunk, uint8_t* out) {
+  const uint64_t end = chunk.offset + chunk.size;
+  const bool withHeader = isCompressed() && range_.size - end >= kHeaderSize;
+  source_.file.read(range_.offset + chunk.offset, chunk.size + (withHeader ? kHeaderSize : 0), out);
+  if (withHeader) {
+    std::memcpy(knownHeader_, out + chunk.size, kHeaderSize);
+    knownHeaderOffset_ = end;
+  }
+}
+
+}  // namespace rubato::orc
