@@ -13,6 +13,7 @@
 #include <optional>
 
 #include "base/error.h"
+#include "format/lzo.h"
 
 namespace rubato {
 namespace {
@@ -139,7 +140,7 @@ struct Decompressor {
 constexpr Decompressor kDecompressors[] = {
     {"uncompressed", copy},       {"Snappy", decompressSnappy}, {"zlib", decompressRawDeflate},
     {"gzip", decompressGzip},     {"Zstd", decompressZstd},     {"LZ4", decompressLz4Block},
-    {"LZ4", decompressLz4Hadoop}, {"Brotli", decompressBrotli},
+    {"LZ4", decompressLz4Hadoop}, {"Brotli", decompressBrotli}, {"LZO", decompressLzo},
 };
 
 }  // namespace

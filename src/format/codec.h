@@ -5,7 +5,17 @@
 
 namespace rubato {
 
-enum class Codec : uint8_t { kNone, kSnappy, kRawDeflate, kGzip, kZstd, kLz4Block, kLz4Hadoop, kBrotli };
+enum class Codec : uint8_t {
+  kNone,
+  kSnappy,
+  kRawDeflate,
+  kGzip,
+  kZstd,
+  kLz4Block,
+  kLz4Hadoop,
+  kBrotli,
+  kLzo
+};
 
 // Returns the bytes written. Both spans are followed by a Buffer's padding. Throws HIVE_BAD_DATA if the
 // input is damaged or the output too small.

@@ -1,6 +1,7 @@
 #include "format/orc/stream.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 
 namespace rubato::orc {
@@ -86,6 +87,8 @@ void Stream::load(const Chunk& chunk) {
   if (buffer_.use_count() != 2 || buffer_->size() < kMaxContiguous + capacity) {
     buffer_ = makeBuffer(kMaxContiguous + capacity);
   }
+  // Another thread may only just have let go of it.
+  std::atomic_thread_fence(std::memory_order_acquire);
   uint8_t* body = buffer_->as<uint8_t>() + kMaxContiguous;
   const size_t kept = available();
   if (kept > 0) std::memmove(body - kept, cursor_, kept);
