@@ -25,6 +25,9 @@ class ConjunctFilter {
   // The numbers of the rows that pass, good until the next call.
   Rows select(Batch batch);
 
+  // A flag for each conjunct: whether it is known to hold for every row from now on, and so need not run.
+  void setProven(const std::vector<bool>& proven);
+
  private:
   class State;
   std::unique_ptr<State> state_;

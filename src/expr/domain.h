@@ -15,6 +15,8 @@ struct ValueRange {
   std::optional<Value> high;
   bool lowIncluded = true;
   bool highIncluded = true;
+
+  bool isPoint() const { return low && high && low->compare(*high) == 0; }
 };
 
 // A set of values of one type: ordered, disjoint ranges, and perhaps NULL. NaN is the greatest double,
@@ -24,6 +26,8 @@ class Domain {
   static Domain all(Type type);
   static Domain none(Type type);
   static Domain onlyNull(Type type);
+  // Any of the values may be NULL.
+  static Domain ofValues(const Type& type, std::span<const Value> values);
   // The ranges may overlap and come in any order.
   static Domain of(Type type, std::vector<ValueRange> ranges, bool hasNull);
 

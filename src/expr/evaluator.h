@@ -10,6 +10,8 @@
 
 namespace rubato {
 
+class NodeGraph;
+
 // Computes expressions over batches, sharing their common parts and what it has worked out on
 // dictionaries. One thread uses it at a time.
 class Evaluator {
@@ -24,10 +26,11 @@ class Evaluator {
   std::vector<VectorPtr> evaluate(const Batch& batch);
   // The same, but long decimals may come back narrow.
   std::vector<VectorPtr> evaluateNarrow(const Batch& batch);
+  // For the first expression of a batch with rows. Failed rows go into `errors`, which starts empty.
+  VectorPtr evaluateDeferringErrors(const Batch& batch, RowErrors& errors);
 
  private:
-  class Program;
-  std::unique_ptr<Program> program_;
+  std::unique_ptr<NodeGraph> graph_;
 };
 
 // The value of an expression without columns. Throws its error.

@@ -54,6 +54,8 @@ enum class Comparison : uint8_t {
 
 // a OP b is b mirrored(OP) a.
 Comparison mirrored(Comparison comparison);
+// <, <=, > or >=.
+inline bool isOrdering(Comparison comparison) { return mirrored(comparison) != comparison; }
 
 // A typed scalar expression. Immutable, and made by the functions below.
 class Expr {
@@ -99,12 +101,16 @@ ExprPtr makeInKeySet(ExprPtr argument, std::shared_ptr<const KeySet> keys);
 // The same node over other arguments of the same types; `expr` itself if they are the same ones.
 ExprPtr withArguments(const ExprPtr& expr, std::vector<ExprPtr> arguments);
 
+// Equal but perhaps for their arguments.
+bool sameNode(const Expr& a, const Expr& b);
 // Equal trees.
 bool sameExpr(const Expr& a, const Expr& b);
 // The arguments of an AND, nothing for TRUE or null, or else the predicate alone.
 std::vector<ExprPtr> conjunctsOf(const ExprPtr& predicate);
 // Once for each mention.
 void forEachColumn(const Expr& expr, FunctionRef<void(const Column&)> visit);
+// The column has to be there.
+size_t positionOf(ColumnId column, std::span<const Column> layout);
 // `replacement` returns null to keep a column.
 ExprPtr replaceColumns(const ExprPtr& expr, FunctionRef<ExprPtr(ColumnId)> replacement);
 // SQL-like text, for EXPLAIN.

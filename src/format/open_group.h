@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "format/file_scan.h"
+
+namespace rubato {
+
+// One worker's way through one row group or stripe, in the table's columns and types. Nothing is opened or
+// read until a column is loaded or its zones are asked for. Errors name the file.
+class OpenGroup {
+ public:
+  // All of these outlive it.
+  OpenGroup(const TableFile& file, size_t group, std::span<const FieldSpec> fields, QueryProgress& progress);
+  OpenGroup(const OpenGroup&) = delete;
+  OpenGroup& operator=(const OpenGroup&) = delete;
+  ~OpenGroup();
+
+  // Whether batches from that row on can come from this object.
+  bool reaches(const TableFile& file, size_t group, uint64_t row) const {
+    return &file == &file_ && group == group_ && row >= endRow_;
+  }
+
+  // For a column of the file.
+  std::vector<Zone> zones(size_t column);
+  // Lazy and constant vectors of rows after those of the last batch, whose columns can be loaded no more.
+  Batch lazyBatch(uint64_t firstRow, uint32_t rows);
+
+ private:
+  class FieldLoader;
+
+  GroupReader& reader();
+
+  const TableFile& file_;
+  size_t group_;
+  QueryProgress& progress_;
+  uint64_t firstRow_ = 0;
+  uint64_t endRow_ = 0;
+  std::unique_ptr<InputFile> input_;
+  std::unique_ptr<GroupReader> reader_;
+  std::vector<std::shared_ptr<FieldLoader>> loaders_;
+  // The last batch's vectors, which serve again for as many rows.
+  std::vector<VectorPtr> vectors_;
+};
+
+}  // namespace rubato

@@ -1,0 +1,117 @@
+#include "format/pruner.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "expr/evaluator.h"
+
+namespace rubato {
+namespace {
+
+// Whether casting never swaps two values, so that cast bounds are bounds of the cast values.
+bool castKeepsOrder(const Type& from, const Type& to) {
+  if (from.isNumeric() && to.isNumeric()) return true;
+  if (from.kind() != to.kind()) return false;
+  return from.is(TypeKind::kTimestamp) || (from.is(TypeKind::kVarchar) && from.length() <= to.length());
+}
+
+std::optional<Value> boundAs(const Type& type, const Type& fileType, const std::optional<Value>& bound) {
+  if (!bound || bound->isNull() || std::isnan(bound->asDouble())) return std::nullopt;
+  if (fileType == type) return bound;
+  if (!castKeepsOrder(fileType, type)) return std::nullopt;
+  try {
+    return evaluateConstant(makeCast(makeLiteral(*bound), type));
+  } catch (const Error&) {
+    // The table's type cannot hold it. Reading the rows will say so, if they are wanted.
+    return std::nullopt;
+  }
+}
+
+// A domain of the table's type that holds all the values summarized.
+Domain domainOf(const ValueSummary& summary, const Type& fileType, const Type& type) {
+  if (fileType.is(TypeKind::kUnknown) || !(summary.mayHaveValues || summary.mayHaveNulls)) {
+    return Domain::all(type);
+  }
+  if (!summary.mayHaveValues) return Domain::onlyNull(type);
+  std::vector<ValueRange> ranges = {
+      {boundAs(type, fileType, summary.min), boundAs(type, fileType, summary.max)}};
+  if (ranges[0].low && ranges[0].high && ranges[0].low->compare(*ranges[0].high) > 0) ranges[0] = {};
+  if (type.isFloating()) {
+    const Value nan = Value::ofDouble(type, std::numeric_limits<double>::quiet_NaN());
+    ranges.push_back({nan, nan});
+  }
+  return Domain::of(type, std::move(ranges), summary.mayHaveNulls);
+}
+
+// The rows below `rows` that are in none of the ranges.
+std::vector<RowRange> rowsOutside(std::vector<RowRange> ranges, uint64_t rows) {
+  std::sort(ranges.begin(), ranges.end(), [](RowRange a, RowRange b) { return a.begin < b.begin; });
+  std::vector<RowRange> outside;
+  uint64_t next = 0;
+  for (const RowRange& range : ranges) {
+    if (range.begin >= rows) break;
+    if (next < range.begin) outside.push_back({next, range.begin});
+    next = std::max(next, range.end);
+  }
+  if (next < rows) outside.push_back({next, rows});
+  return outside;
+}
+
+}  // namespace
+
+Pruner::Pruner(const ScanSpec& spec) : spec_(spec) {
+  const auto constraintOf = [&](ColumnDomain& found) {
+    return Constraint{positionOf(found.column.id, spec.columns), std::move(found.domain)};
+  };
+  for (ColumnDomain& found : domainsOf(makeAnd(spec.filters))) required_.push_back(constraintOf(found));
+  for (const ExprPtr& filter : spec.filters) {
+    std::vector<ColumnDomain> found = domainsOf(filter);
+    const bool exact = found.size() == 1 && found[0].exact;
+    equivalents_.push_back(exact ? std::optional(constraintOf(found[0])) : std::nullopt);
+  }
+}
+
+bool Pruner::mayPass(const TableFile& file, size_t group) const {
+  return std::all_of(required_.begin(), required_.end(), [&](const Constraint& constraint) {
+    return constraint.domain.overlaps(valuesOf(constraint.field, file, group));
+  });
+}
+
+std::vector<bool> Pruner::provenFilters(const TableFile& file, size_t group) const {
+  std::vector<bool> proven;
+  proven.reserve(equivalents_.size());
+  for (const std::optional<Constraint>& constraint : equivalents_) {
+    proven.push_back(constraint && constraint->domain.contains(valuesOf(constraint->field, file, group)));
+  }
+  return proven;
+}
+
+std::vector<RowRange> Pruner::candidateRows(const TableFile& file, size_t group,
+                                            FunctionRef<std::vector<Zone>(size_t)> zonesOf) const {
+  const FileFooter& footer = *file.data.footer;
+  std::vector<RowRange> ruledOut;
+  for (const auto& [field, domain] : required_) {
+    const FieldSpec& wanted = spec_.fields[field];
+    const size_t* column = std::get_if<size_t>(&file.columns[wanted.index]);
+    if (!column || domain.contains(valuesOf(field, file, group))) continue;
+    const Type& fileType = footer.columns()[*column].type;
+    if (fileType.is(TypeKind::kUnknown)) continue;
+    for (const Zone& zone : zonesOf(*column)) {
+      if (domain.overlaps(domainOf(zone.values, fileType, wanted.type))) continue;
+      ruledOut.push_back({zone.firstRow, zone.firstRow + zone.rows});
+    }
+  }
+  return rowsOutside(std::move(ruledOut), footer.groupRows(group));
+}
+
+Domain Pruner::valuesOf(size_t field, const TableFile& file, size_t group) const {
+  const FieldSpec& wanted = spec_.fields[field];
+  const ColumnSource& source = file.columns[wanted.index];
+  if (const Value* value = std::get_if<Value>(&source)) return Domain::ofValues(wanted.type, {value, 1});
+  const FileFooter& footer = *file.data.footer;
+  const size_t column = std::get<size_t>(source);
+  return domainOf(footer.groupSummary(group, column), footer.columns()[column].type, wanted.type);
+}
+
+}  // namespace rubato

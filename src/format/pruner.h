@@ -1,0 +1,47 @@
+#pragma once
+
+#include <vector>
+
+#include "expr/domain.h"
+#include "format/file_scan.h"
+
+namespace rubato {
+
+// Rows of a row group or stripe, from `begin` up to `end`.
+struct RowRange {
+  uint64_t begin = 0;
+  uint64_t end = 0;
+};
+
+// Holds a scan's filters against what files say about their values. Any thread may use it.
+class Pruner {
+ public:
+  // The spec outlives it.
+  explicit Pruner(const ScanSpec& spec);
+
+  // False if no row of the group can pass.
+  bool mayPass(const TableFile& file, size_t group) const;
+  // For each filter, whether every row of the group passes it.
+  std::vector<bool> provenFilters(const TableFile& file, size_t group) const;
+  // The rows of the group that are in no zone that the filters rule out, in order. `zonesOf` takes a column
+  // of the file, and is called only where the group's own statistics leave room for a gain.
+  std::vector<RowRange> candidateRows(const TableFile& file, size_t group,
+                                      FunctionRef<std::vector<Zone>(size_t)> zonesOf) const;
+
+ private:
+  struct Constraint {
+    size_t field;
+    Domain domain;
+  };
+
+  // Holds all the values that the field has in the group.
+  Domain valuesOf(size_t field, const TableFile& file, size_t group) const;
+
+  const ScanSpec& spec_;
+  // What all the filters together ask of single fields.
+  std::vector<Constraint> required_;
+  // For each filter, the constraint that it amounts to, if any.
+  std::vector<std::optional<Constraint>> equivalents_;
+};
+
+}  // namespace rubato
