@@ -1,1 +1,3 @@
-rubato_layer(USES vector)
+pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+
+rubato_layer(USES vector LINKS PkgConfig::utf8proc)

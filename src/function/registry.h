@@ -42,6 +42,8 @@ class FunctionRegistry {
     // Either of these two is set.
     std::vector<ScalarOverload> overloads;
     AggregateBinder bindAggregate;
+
+    std::vector<std::string_view> allNames() const;
   };
 
   // Made on first use.
@@ -71,5 +73,6 @@ void registerLike(FunctionRegistry& registry);
 void registerMathFunctions(FunctionRegistry& registry);
 void registerRounding(FunctionRegistry& registry);
 void registerStringFunctions(FunctionRegistry& registry);
+void registerStringSearch(FunctionRegistry& registry);
 
 }  // namespace rubato

@@ -91,10 +91,27 @@ struct Timestamp {
   // Within the microsecond; never negative.
   int64_t picos = 0;
 
+  // The whole days that 64 bits hold on either side of 1970, less one to leave room for rounding.
+  static constexpr int64_t kMaxDays = INT64_MAX / kMicrosPerDay - 1;
+
+  static constexpr bool isInRange(Int128 micros) {
+    return micros >= -kMaxDays * kMicrosPerDay && micros <= kMaxDays * kMicrosPerDay;
+  }
   static constexpr Timestamp fromPicos(Int128 picos) {
     return {static_cast<int64_t>(floorDiv(picos, kPicosPerMicro)), floorMod(picos, kPicosPerMicro)};
   }
   constexpr Int128 toPicos() const { return Int128{micros} * kPicosPerMicro + picos; }
+  // To fewer digits after the second; a half goes to the later time.
+  constexpr Timestamp rounded(int32_t precision) const {
+    if (precision >= 6) {
+      const auto unit = static_cast<int64_t>(kPowersOfTen[12 - precision]);
+      const int64_t kept = (picos + unit / 2) / unit * unit;
+      return {micros + kept / kPicosPerMicro, kept % kPicosPerMicro};
+    }
+    const auto unit = static_cast<int64_t>(kPowersOfTen[6 - precision]);
+    const int64_t rest = floorMod(micros, unit);
+    return {micros - rest + (2 * rest >= unit ? unit : 0)};
+  }
   constexpr int64_t days() const { return floorDiv(micros, kMicrosPerDay); }
   constexpr int64_t microsOfDay() const { return floorMod(micros, kMicrosPerDay); }
 };

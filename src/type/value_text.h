@@ -17,6 +17,18 @@ void appendIntegerText(std::string& out, const Type& type, Int128 value);
 // As Java prints a double or, for the type real, a float: "1.0", "1.0E7", "NaN", "-Infinity".
 void appendDoubleText(std::string& out, const Type& type, double value);
 
+// The size of a finite double as d.ddd times a power of ten: two or more digits, and no needless zeros.
+struct ScientificDigits {
+  std::string digits;
+  int32_t exponent = 0;
+};
+// In place of a count of digits: the fewest that read back as the same double or float.
+inline constexpr int32_t kShortestDouble = 0;
+inline constexpr int32_t kShortestFloat = -1;
+ScientificDigits scientificDigits(double value, int32_t count = kShortestDouble);
+// "1.25E-7"
+void appendScientificText(std::string& out, const ScientificDigits& number);
+
 // SQL that gives this value: DATE '2024-02-29', 'it''s', 12.50, NULL.
 std::string toSqlLiteral(const Value& value);
 
@@ -25,6 +37,8 @@ std::string toSqlLiteral(const Value& value);
 // The text without the spaces and control characters around it, as Java trims.
 std::string_view trimBlanks(std::string_view text);
 
+// "-12", "+007".
+std::optional<int64_t> parseInteger(std::string_view text);
 // "-12.5", "1e3", "NaN", "-Infinity". For the type real, rounded to a float.
 std::optional<double> parseFloating(std::string_view text, const Type& type);
 // "-12.50" or "1.2e3", rounded to a scale. `overflow` is set if it then has more than 38 digits.

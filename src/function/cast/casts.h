@@ -1,0 +1,19 @@
+#pragma once
+
+#include "function/registry.h"
+
+namespace rubato {
+
+// Each gives a cast's implementation, or null if the cast is not of its family. The types differ.
+
+// Among booleans and numbers.
+Implementation findNumericCast(const Type& from, const Type& to);
+// From or to a string.
+Implementation findTextCast(const Type& from, const Type& to);
+// Among dates and timestamps.
+Implementation findDateTimeCast(const Type& from, const Type& to);
+
+// "DECIMAL(5, 2)", as Trino's messages about casts spell a type.
+std::string castTypeName(const Type& type);
+
+}  // namespace rubato

@@ -1,0 +1,139 @@
+#include "function/functions.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "function/registry.h"
+#include "function/signature.h"
+
+namespace rubato {
+namespace {
+
+using Entry = FunctionRegistry::Entry;
+
+struct Match {
+  const Entry* entry;
+  const ScalarOverload* overload;
+  BoundSignature types;
+
+  // Whether the other overload would accept this one's parameters.
+  bool atLeastAsSpecificAs(const Match& other) const {
+    return bindSignature(other.overload->signature, types.parameters).has_value();
+  }
+};
+
+std::optional<Match> mostSpecificOverload(std::string_view name, std::span<const Type> arguments) {
+  std::optional<Match> best;
+  for (const Entry* entry : FunctionRegistry::builtIn().find(name)) {
+    for (const ScalarOverload& overload : entry->overloads) {
+      auto types = bindSignature(overload.signature, arguments);
+      if (!types) continue;
+      Match match{entry, &overload, std::move(*types)};
+      if (!best || (match.atLeastAsSpecificAs(*best) && !best->atLeastAsSpecificAs(match))) {
+        best = std::move(match);
+      }
+    }
+  }
+  return best;
+}
+
+// Aliases give the same function, under its first name.
+ScalarFunctionPtr implement(Match match, Operator op) {
+  auto function = std::make_shared<ScalarFunction>();
+  function->name = match.entry->allNames().front();
+  function->op = op;
+  function->parameterTypes = std::move(match.types.parameters);
+  function->resultType = match.types.result;
+  match.overload->implement(*function);
+  return function;
+}
+
+std::string typeList(std::span<const Type> types) {
+  std::string list;
+  for (const Type& type : types) list += (list.empty() ? "" : ", ") + type.toString();
+  return list;
+}
+
+[[noreturn]] void failUnknownName(std::string_view name) {
+  std::vector<std::string> names;
+  for (const Entry& entry : FunctionRegistry::builtIn().entries()) {
+    for (const std::string_view known : entry.allNames()) {
+      if (known[0] >= 'a') names.emplace_back(known);
+    }
+  }
+  fail(ErrorCode::kFunctionNotFound, "Function '{}' not registered{}", name, didYouMean(name, names));
+}
+
+[[noreturn]] void failNotFound(std::string_view name, std::span<const Type> arguments) {
+  const auto entries = FunctionRegistry::builtIn().find(name);
+  if (entries.empty()) failUnknownName(name);
+  std::string expected;
+  for (const Entry* entry : entries) {
+    for (const ScalarOverload& overload : entry->overloads) {
+      expected += fmt::format("{}{}({})", expected.empty() ? ". Expected: " : ", ", name,
+                              describeParameters(overload.signature));
+    }
+  }
+  fail(ErrorCode::kFunctionNotFound, "Unexpected parameters ({}) for function {}{}", typeList(arguments),
+       name, expected);
+}
+
+std::string_view symbolOf(Operator op) {
+  switch (op) {
+    case Operator::kAdd:
+      return "+";
+    case Operator::kSubtract:
+    case Operator::kNegate:
+      return "-";
+    case Operator::kMultiply:
+      return "*";
+    case Operator::kDivide:
+      return "/";
+    case Operator::kModulus:
+      return "%";
+    case Operator::kLike:
+      return "LIKE";
+    default:
+      bug("not an operator with overloads");
+  }
+}
+
+[[noreturn]] void failLikeMismatch(std::span<const Type> arguments) {
+  const auto isText = [](const Type& type) { return type.isText() || type.is(TypeKind::kUnknown); };
+  const size_t wrong = !isText(arguments[0])                                       ? 0
+                       : !isText(arguments[1]) || arguments[1].is(TypeKind::kChar) ? 1
+                                                                                   : 2;
+  constexpr std::string_view kRoles[] = {"Left side of", "Pattern for", "Escape for"};
+  fail(ErrorCode::kTypeMismatch, "{} LIKE expression must evaluate to a varchar (actual: {})", kRoles[wrong],
+       arguments[wrong]);
+}
+
+}  // namespace
+
+bool isAggregateFunction(std::string_view name) {
+  return std::ranges::any_of(FunctionRegistry::builtIn().find(name),
+                             [](const Entry* entry) { return entry->bindAggregate != nullptr; });
+}
+
+AggregateFunctionPtr resolveAggregate(std::string_view name, std::span<const Type> arguments) {
+  for (const Entry* entry : FunctionRegistry::builtIn().find(name)) {
+    if (!entry->bindAggregate) continue;
+    if (auto function = entry->bindAggregate(arguments)) return function;
+  }
+  failNotFound(name, arguments);
+}
+
+ScalarFunctionPtr resolveScalar(std::string_view name, std::span<const Type> arguments) {
+  auto match = mostSpecificOverload(name, arguments);
+  if (!match) failNotFound(name, arguments);
+  return implement(std::move(*match), Operator::kNone);
+}
+
+ScalarFunctionPtr resolveOperator(Operator op, std::span<const Type> arguments) {
+  if (auto match = mostSpecificOverload(symbolOf(op), arguments)) return implement(std::move(*match), op);
+  if (op == Operator::kLike) failLikeMismatch(arguments);
+  if (op == Operator::kNegate) fail(ErrorCode::kTypeMismatch, "Cannot negate {}", arguments[0]);
+  fail(ErrorCode::kTypeMismatch, "Cannot apply operator: {} {} {}", arguments[0], symbolOf(op), arguments[1]);
+}
+
+}  // namespace rubato

@@ -1,0 +1,49 @@
+#include "function/registry.h"
+
+#include <algorithm>
+
+namespace rubato {
+
+std::vector<std::string_view> FunctionRegistry::Entry::allNames() const {
+  std::vector<std::string_view> all;
+  for (size_t begin = 0; begin < names.size(); begin += all.back().size() + 1) {
+    all.push_back(names.substr(begin, names.find(' ', begin) - begin));
+  }
+  return all;
+}
+
+const FunctionRegistry& FunctionRegistry::builtIn() {
+  static const FunctionRegistry registry = [] {
+    FunctionRegistry all;
+    for (const auto registerFamily :
+         {registerArithmetic, registerDecimalArithmetic, registerDateTimeArithmetic, registerLike,
+          registerGenericFunctions, registerMathFunctions, registerRounding, registerStringFunctions,
+          registerStringSearch, registerDateTimeFields, registerAggregates}) {
+      registerFamily(all);
+    }
+    return all;
+  }();
+  return registry;
+}
+
+void FunctionRegistry::scalar(std::string_view names, const FunctionDoc& doc,
+                              std::initializer_list<ScalarOverload> overloads) {
+  entries_.push_back({.names = names, .doc = doc, .overloads = overloads});
+}
+
+void FunctionRegistry::aggregate(std::string_view names, const FunctionDoc& doc, AggregateBinder binder) {
+  entries_.push_back({.names = names, .doc = doc, .bindAggregate = std::move(binder)});
+}
+
+std::vector<const FunctionRegistry::Entry*> FunctionRegistry::find(std::string_view name) const {
+  std::vector<const Entry*> found;
+  for (const Entry& entry : entries_) {
+    // The first test is only there to be quick.
+    if (entry.names.find(name) != std::string_view::npos && std::ranges::count(entry.allNames(), name) > 0) {
+      found.push_back(&entry);
+    }
+  }
+  return found;
+}
+
+}  // namespace rubato

@@ -1,0 +1,137 @@
+#include "function/functions.h"
+#include "function/row_function.h"
+#include "function/scalar/civil_fields.h"
+
+namespace rubato {
+namespace {
+
+using DateField = int64_t (*)(int64_t days);
+
+template <CivilField kField>
+int64_t civilField(int64_t days) {
+  return fieldOf(toCivil(days), kField);
+}
+
+int64_t dayOfYear(int64_t days) { return days - toDays({toCivil(days).year, 1, 1}) + 1; }
+
+// An ISO week belongs to the year of its Thursday.
+int64_t thursdayOfWeek(int64_t days) { return days - dayOfWeek(days) + 4; }
+int64_t weekOfYear(int64_t days) { return (dayOfYear(thursdayOfWeek(days)) + 6) / 7; }
+int64_t yearOfWeek(int64_t days) { return toCivil(thursdayOfWeek(days)).year; }
+
+int64_t lastDayOfMonth(int64_t days) {
+  const CivilDate date = toCivil(days);
+  return days - date.day + daysInMonth(date.year, date.month);
+}
+
+template <DateField kField>
+int64_t ofTimestamp(Timestamp timestamp) {
+  return kField(timestamp.days());
+}
+
+// How many units of a size a count holds beyond whole cycles of them; a cycle of 0 is endless.
+template <int64_t kUnit, int64_t kCycle>
+int64_t unitsIn(int64_t count) {
+  if constexpr (kCycle == 0) {
+    return count / kUnit;
+  } else {
+    return count / kUnit % kCycle;
+  }
+}
+
+template <int64_t kMillis, int64_t kCycle>
+int64_t timeField(Timestamp timestamp) {
+  return unitsIn<kMillis * kMicrosPerMilli, kCycle>(timestamp.microsOfDay());
+}
+
+template <CivilField kField>
+void civilFieldOfDate(ScalarFunction& function) {
+  perRow<civilField<kField>>(function);
+  preferBatch(function, [](std::span<const VectorPtr> arguments, uint32_t rows) {
+    MutableVectorPtr result = Vector::flat(Type::bigint(), rows);
+    const bool done = arguments[0]->isFlat() && extractField({arguments[0]->values<int64_t>(), rows}, kField,
+                                                             result->mutableValues<int64_t>());
+    return done ? result : nullptr;
+  });
+}
+
+template <DateField kField>
+void registerDateField(FunctionRegistry& registry, std::string_view names, const FunctionDoc& doc,
+                       Implementation ofDate = perRow<kField>) {
+  registry.scalar(names, doc,
+                  {{"(date) -> bigint", ofDate}, {"(timestamp) -> bigint", perRow<ofTimestamp<kField>>}});
+}
+
+template <CivilField kField>
+void registerCivilField(FunctionRegistry& registry, std::string_view names, const FunctionDoc& doc) {
+  registerDateField<civilField<kField>>(registry, names, doc, civilFieldOfDate<kField>);
+}
+
+template <int64_t kMillis, int64_t kCycle>
+void registerTimeField(FunctionRegistry& registry, std::string_view name, const FunctionDoc& doc) {
+  registry.scalar(name, doc,
+                  {{"(timestamp) -> bigint", perRow<timeField<kMillis, kCycle>>},
+                   {"(interval day to second) -> bigint", perRow<unitsIn<kMillis, kCycle>>}});
+}
+
+void castToResult(ScalarFunction& function) {
+  function = *resolveCast(function.parameterTypes[0], function.resultType);
+}
+
+void registerDateFields(FunctionRegistry& registry) {
+  registerCivilField<CivilField::kYear>(registry, "year", {"The year.", "year(DATE '2024-02-29')", "2024"});
+  registerCivilField<CivilField::kQuarter>(registry, "quarter",
+                                           {"The quarter, 1 to 4.", "quarter(DATE '2024-04-01')", "2"});
+  registerCivilField<CivilField::kMonth>(registry, "month",
+                                         {"The month, 1 to 12.", "month(DATE '2024-02-29')", "2"});
+  registerCivilField<CivilField::kDay>(registry, "day day_of_month",
+                                       {"The day of the month.", "day(DATE '2024-02-29')", "29"});
+  registerDateField<dayOfWeek>(registry, "day_of_week dow",
+                               {"1 for Monday to 7 for Sunday.", "day_of_week(DATE '2024-02-29')", "4"});
+  registerDateField<dayOfYear>(registry, "day_of_year doy",
+                               {"The day of the year, from 1.", "day_of_year(DATE '2024-02-29')", "60"});
+  registerDateField<weekOfYear>(registry, "week week_of_year",
+                                {"The ISO week, 1 to 53.", "week(DATE '2021-01-03')", "53"});
+  registerDateField<yearOfWeek>(registry, "year_of_week yow",
+                                {"The year of the ISO week.", "year_of_week(DATE '2021-01-03')", "2020"});
+  registry.scalar("date", {"A cast to date.", "date('2024-2-29')", "2024-02-29"},
+                  {{"(varchar) -> date", castToResult}, {"(timestamp) -> date", castToResult}});
+  registry.scalar("last_day_of_month",
+                  {"The last day of the month.", "last_day_of_month(DATE '2024-02-01')", "2024-02-29"},
+                  {{"(date) -> date", perRow<lastDayOfMonth>},
+                   {"(timestamp) -> date", perRow<ofTimestamp<lastDayOfMonth>>}});
+}
+
+void registerTimeFields(FunctionRegistry& registry) {
+  registerTimeField<kMillisPerHour, 24>(registry, "hour",
+                                        {"The hour, 0 to 23.", "hour(TIMESTAMP '2024-02-29 13:45')", "13"});
+  registerTimeField<kMillisPerMinute, 60>(registry, "minute",
+                                          {"The minute, 0 to 59.", "minute(INTERVAL '90' MINUTE)", "30"});
+  registerTimeField<kMillisPerSecond, 60>(registry, "second",
+                                          {"The second, 0 to 59.", "second(INTERVAL '61.5' SECOND)", "1"});
+  registerTimeField<1, kMillisPerSecond>(
+      registry, "millisecond", {"The millisecond, 0 to 999.", "millisecond(INTERVAL '61.5' SECOND)", "500"});
+}
+
+void registerIntervalFields(FunctionRegistry& registry) {
+  registry.scalar("year", {"The whole years of an interval.", "year(INTERVAL '26' MONTH)", "2"},
+                  {{"(interval year to month) -> bigint", perRow<unitsIn<12, 0>>}});
+  registry.scalar("month",
+                  {"The months of an interval beyond whole years.", "month(INTERVAL '27' MONTH)", "3"},
+                  {{"(interval year to month) -> bigint", perRow<unitsIn<1, 12>>}});
+  registry.scalar("day day_of_month", {"The whole days of an interval.", "day(INTERVAL '50' HOUR)", "2"},
+                  {{"(interval day to second) -> bigint", perRow<unitsIn<kMillisPerDay, 0>>}});
+  registry.scalar("to_milliseconds",
+                  {"An interval's length in milliseconds.", "to_milliseconds(INTERVAL '2' SECOND)", "2000"},
+                  {{"(interval day to second) -> bigint", passThrough}});
+}
+
+}  // namespace
+
+void registerDateTimeFields(FunctionRegistry& registry) {
+  registerDateFields(registry);
+  registerTimeFields(registry);
+  registerIntervalFields(registry);
+}
+
+}  // namespace rubato

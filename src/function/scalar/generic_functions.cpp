@@ -1,0 +1,66 @@
+// Functions that take values of any type.
+#include <cmath>
+
+#include "function/row_function.h"
+#include "type/value.h"
+
+namespace rubato {
+namespace {
+
+// NaN is neither the greatest nor the least, unless there is nothing else.
+template <typename T, bool kGreatest>
+T extreme(Call& call) {
+  T best = call.argument<T>(0);
+  for (size_t i = 1; i < call.argumentCount(); ++i) {
+    const T value = call.argument<T>(i);
+    bool better = kGreatest ? best < value : value < best;
+    if constexpr (std::is_same_v<T, double>) better |= std::isnan(best);
+    if (better) best = value;
+  }
+  return best;
+}
+
+template <bool kGreatest>
+void extremeOfType(ScalarFunction& function) {
+  switch (function.resultType.physical()) {
+    case Physical::kBool:
+      return perRow<extreme<bool, kGreatest>>(function);
+    case Physical::kInt64:
+    case Physical::kInt128:
+      return perRow<extreme<Int128, kGreatest>>(function);
+    case Physical::kDouble:
+      return perRow<extreme<double, kGreatest>>(function);
+    case Physical::kString:
+      return perRow<extreme<std::string_view, kGreatest>>(function);
+    default:
+      fail(ErrorCode::kNotSupported, "{} is not supported for {}", function.name, function.resultType);
+  }
+}
+
+void typeOf(ScalarFunction& function) {
+  function.canFail = false;
+  function.handlesNulls = true;
+  preferBatch(function, [name = Value::varchar(function.parameterTypes[0].toString())](auto, uint32_t rows) {
+    return Vector::constant(name, rows);
+  });
+}
+
+bool failWith(CheckedCall& call, std::string_view message) {
+  return call.fail(ErrorCode::kGenericUserError, "{}", message);
+}
+
+}  // namespace
+
+void registerGenericFunctions(FunctionRegistry& registry) {
+  registry.scalar("greatest", {"The largest argument, or NULL if any is NULL.", "greatest(1, 2.5, 2)", "2.5"},
+                  {{"(T...) -> T", extremeOfType<true>}});
+  registry.scalar("least", {"The smallest argument, or NULL if any is NULL.", "least('b', 'a')", "a"},
+                  {{"(T...) -> T", extremeOfType<false>}});
+  registry.scalar("typeof", {"The name of the argument's type.", "typeof(1.50)", "decimal(3,2)"},
+                  {{"(T) -> varchar", typeOf}});
+  registry.scalar("fail",
+                  {"Fails the query with a message.", "if(1 < 2, 'fine', fail('impossible'))", "fine"},
+                  {{"(varchar) -> unknown", perRow<failWith>}});
+}
+
+}  // namespace rubato

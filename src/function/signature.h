@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "type/type.h"
+
+// A signature is written as "(decimal(p,s), bigint) -> decimal(min(38, p + 1), s)".
+//
+// - A parameter accepts whatever coerces to its type. With "..." after it, the last may repeat.
+// - In a parameter's parentheses stand names for the argument's precision, scale or length. Without
+//   them the parameter takes any. The result may compute with those names, + - *, min and max.
+// - T stands for any type, I for an integer type and F for real or double: the narrowest that all
+//   parameters with that letter coerce to.
+namespace rubato {
+
+struct BoundSignature {
+  std::vector<Type> parameters;
+  Type result;
+};
+
+// Nothing if the arguments do not fit.
+std::optional<BoundSignature> bindSignature(std::string_view signature, std::span<const Type> arguments);
+
+// For users: "decimal(p,s), bigint", with words in place of I and F.
+std::string describeParameters(std::string_view signature);
+
+}  // namespace rubato
