@@ -1,0 +1,111 @@
+#include "cli/console.h"
+
+#include <atomic>
+#include <csignal>
+#include <future>
+
+#include "cli/printers.h"
+#include "cli/progress_line.h"
+#include "cli/terminal_text.h"
+
+namespace rubato {
+namespace {
+
+constexpr std::chrono::milliseconds kProgressInterval{100};
+
+std::atomic<bool> interrupted = false;
+
+// Without SA_RESTART, so that Ctrl-C also ends the shell's wait for a key.
+void catchInterrupts() {
+  struct sigaction action{};
+  action.sa_handler = [](int) { interrupted = true; };
+  sigaction(SIGINT, &action, nullptr);
+}
+
+// Passes a result to its printer, once the progress line is out of the way.
+class ConsoleSink final : public ResultSink {
+ public:
+  ConsoleSink(Printer& printer, ProgressLine& progress, const StatementReport& report)
+      : printer_(printer), progress_(progress), report_(report) {}
+
+  // The row count of an INSERT is reported in words instead.
+  void begin(const std::vector<ColumnSchema>& columns) override {
+    printing_ = report_.updateType.empty();
+    if (printing_) printer_.begin(columns);
+  }
+
+  void append(const Batch& batch) override {
+    progress_.hide();
+    if (printing_) printer_.append(batch);
+  }
+
+  void finish() {
+    progress_.hide();
+    if (printing_) printer_.finish();
+  }
+
+ private:
+  Printer& printer_;
+  ProgressLine& progress_;
+  const StatementReport& report_;
+  bool printing_ = false;
+};
+
+void watch(const std::future<void>& done, QueryContext& query, ProgressLine& progress) {
+  while (done.wait_for(kProgressInterval) != std::future_status::ready) {
+    if (interrupted) query.cancel();
+    progress.draw();
+  }
+  progress.hide();
+}
+
+std::string updateText(const StatementReport& report) {
+  if (report.updateType.empty()) return "";
+  if (!report.updateCount) return report.updateType + "\n";
+  return fmt::format("{}: {} row{}\n", report.updateType, *report.updateCount, report.updateCount == 1 ? "" : "s");
+}
+
+std::string errorText(const Error& error, std::string_view sql) {
+  return fmt::format("Query failed ({}): {}\n{}", errorName(error.code()), printable(error.what()),
+                     pointAt(sql, error.position()));
+}
+
+}  // namespace
+
+Console::Console(Engine& engine, Session session, std::string format, bool interactive)
+    : engine_(engine), session_(std::move(session)), format_(std::move(format)), interactive_(interactive) {
+  if (interactive) catchInterrupts();
+}
+
+bool Console::run(std::string_view sql) {
+  const std::unique_ptr<QueryContext> query = engine_.newQuery();
+  const std::unique_ptr<Printer> printer = makePrinter(format_, output_);
+  ProgressLine progress(*query);
+  StatementReport report;
+  ConsoleSink sink(*printer, progress, report);
+
+  const auto task = std::make_shared<std::packaged_task<void()>>([&] {
+    engine_.execute(sql, session_, *query, sink, report);
+    sink.finish();
+    output_.flush();
+  });
+  std::future<void> done = task->get_future();
+  interrupted = false;
+  runner_.submit([task] { (*task)(); });
+  if (interactive_) watch(done, *query, progress);
+
+  try {
+    done.get();
+  } catch (const std::exception&) {
+    const Error error = Error::current();
+    // Earlier flushes ended with whole lines, so dropping the rest leaves no broken row.
+    output_.text().clear();
+    if (!output_.closedByReader()) writeStandardError(errorText(error, report.executedSql ? *report.executedSql : sql));
+    return output_.closedByReader();
+  }
+  writeStandardError(updateText(report));
+  if (interactive_) writeStandardError(progress.summary() + "\n\n");
+  return true;
+}
+
+}  // namespace rubato

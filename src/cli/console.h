@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "cli/file_io.h"
+#include "engine/engine.h"
+#include "server/task_threads.h"
+
+namespace rubato {
+
+// Runs the statements of one session: results go to standard output, all else to standard error.
+class Console {
+ public:
+  // An interactive one shows progress, and from then on Ctrl-C cancels a statement, not the process.
+  Console(Engine& engine, Session session, std::string format, bool interactive);
+
+  // Returns whether it succeeded.
+  bool run(std::string_view sql);
+
+  const Session& session() const { return session_; }
+  const Output& output() const { return output_; }
+
+ private:
+  Engine& engine_;
+  Session session_;
+  const std::string format_;
+  const bool interactive_;
+  Output output_;
+  // The main thread's stack may be too small for a statement, and it has Ctrl-C to watch for.
+  TaskThreads runner_{1};
+};
+
+}  // namespace rubato

@@ -1,0 +1,117 @@
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+
+#include "cli/console.h"
+#include "cli/etc_folder.h"
+#include "cli/options.h"
+#include "cli/shell.h"
+#include "cli/terminal_text.h"
+#include "server/server.h"
+#include "sql/parser.h"
+
+namespace rubato {
+namespace {
+
+std::string environmentVariable(const char* name) {
+  const char* value = std::getenv(name);
+  return value ? value : "";
+}
+
+// Empty if there is no place for it.
+std::string stateFolder(const Options& options) {
+  if (!options.state.empty()) return options.state;
+  if (const std::string base = environmentVariable("XDG_STATE_HOME"); base.starts_with('/')) return base + "/rubato";
+  const std::string home = environmentVariable("HOME");
+  return home.empty() ? "" : home + "/.local/state/rubato";
+}
+
+Session firstSession(const Engine& engine, const Options& options) {
+  Session session = engine.newSession();
+  session.moveTo(options.catalog, options.schema);
+  const std::string user = options.user.empty() ? environmentVariable("USER") : options.user;
+  if (!user.empty()) session.user = user;
+  for (const std::string& setting : options.session) {
+    const size_t equals = setting.find('=');
+    if (equals == std::string::npos) {
+      fail(ErrorCode::kInvalidSessionProperty, "--session takes NAME=VALUE, not '{}'", setting);
+    }
+    session.setProperty(setting.substr(0, equals), setting.substr(equals + 1));
+  }
+  return session;
+}
+
+int serve(Engine& engine, Session defaults, const ServerOptions& options) {
+  // Blocked before any thread starts, so that only sigwait gets them.
+  sigset_t stopSignals;
+  sigemptyset(&stopSignals);
+  sigaddset(&stopSignals, SIGINT);
+  sigaddset(&stopSignals, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &stopSignals, nullptr);
+
+  const Server server(engine, std::move(defaults), options);
+  writeStandardError(fmt::format("Listening on http://127.0.0.1:{}\n", server.port()));
+  int signal = 0;
+  sigwait(&stopSignals, &signal);
+  // A second signal ends the process at once.
+  pthread_sigmask(SIG_UNBLOCK, &stopSignals, nullptr);
+  return kExitSuccess;
+}
+
+int runScript(Console& console, const std::string& text, bool ignoreErrors) {
+  Script script = splitStatements(text);
+  if (!script.unfinished.empty()) script.statements.push_back(script.unfinished);
+  int status = kExitSuccess;
+  for (const std::string_view sql : script.statements) {
+    if (!console.run(sql)) status = kExitFailedStatement;
+    if (console.output().broken() || (status != kExitSuccess && !ignoreErrors)) break;
+  }
+  return status;
+}
+
+int runStatements(Engine& engine, Session session, const Options& options) {
+  const bool interactive = !options.execute && !options.file && isatty(STDIN_FILENO);
+  const std::string defaultFormat = interactive ? "ALIGNED" : "CSV";
+  Console console(engine, std::move(session), options.outputFormat.empty() ? defaultFormat : options.outputFormat,
+                  interactive);
+  if (interactive) {
+    runShell(console, stateFolder(options));
+    return console.output().broken() && !console.output().closedByReader() ? kExitFailedStatement : kExitSuccess;
+  }
+  const std::string script = options.execute ? *options.execute
+                             : options.file  ? readFile(*options.file)
+                                             : readStandardInput();
+  return runScript(console, script, options.ignoreErrors);
+}
+
+int runCommand(const Options& options) {
+  EngineOptions engineOptions{.threads = options.threads, .dataFolder = options.data};
+  ServerOptions serverOptions;
+  if (!options.etc.empty()) readEtcFolder(options.etc, engineOptions, serverOptions);
+  if (options.port) serverOptions.port = *options.port;
+  // Any user of the machine can reach a server, so it must not lend out all that its owner may read.
+  if (options.serve) engineOptions.pathRoot = options.data.empty() ? "." : options.data;
+
+  Engine engine(std::move(engineOptions));
+  Session session = firstSession(engine, options);
+  return options.serve ? serve(engine, std::move(session), serverOptions)
+                       : runStatements(engine, std::move(session), options);
+}
+
+}  // namespace
+}  // namespace rubato
+
+int main(int argc, char** argv) {
+  using namespace rubato;
+  // A closed pipe is then an error of the write, which the writer handles.
+  std::signal(SIGPIPE, SIG_IGN);
+  try {
+    const std::variant<Options, int> parsed = parseOptions(argc, argv);
+    const int* status = std::get_if<int>(&parsed);
+    return status ? *status : runCommand(std::get<Options>(parsed));
+  } catch (const std::exception& error) {
+    writeStandardError(fmt::format("rubato: {}\n", printable(error.what())));
+    return kExitWrongCall;
+  }
+}

@@ -1,0 +1,79 @@
+#include "cli/options.h"
+
+#include <CLI/CLI.hpp>
+
+#include "cli/printers.h"
+
+namespace rubato {
+namespace {
+
+constexpr int kMaxThreads = 1024;
+
+void addCommonOptions(CLI::App& app, Options& options) {
+  app.add_option("--data", options.data, "Make each file or subfolder a table of hive.default")
+      ->check(CLI::ExistingDirectory)
+      ->option_text("DIR");
+  app.add_option("--etc", options.etc, "Read config.properties and catalog/*.properties, as Trino does")
+      ->check(CLI::ExistingDirectory)
+      ->option_text("DIR");
+  app.add_option("--state", options.state, "Keep the shell's history here [$XDG_STATE_HOME/rubato]")
+      ->option_text("DIR");
+  app.add_option("--threads", options.threads, "Threads for a statement [one for each core]")
+      ->check(CLI::Range(1, kMaxThreads))
+      ->option_text("N");
+  app.add_option("--catalog", options.catalog, "The current catalog")->option_text("NAME");
+  app.add_option("--schema", options.schema, "The current schema")->option_text("NAME");
+  app.add_option("--user", options.user, "The value of current_user")->option_text("NAME");
+  app.add_option("--session", options.session, "Set a session property; may be repeated")
+      ->allow_extra_args(false)
+      ->option_text("NAME=VALUE");
+}
+
+// `serve` takes none of these.
+void addStatementOptions(CLI::App& app, CLI::App& serve, Options& options) {
+  const auto store = [](std::optional<std::string>& target) {
+    return [&target](const std::string& value) { target = value; };
+  };
+  const std::vector<std::string> formats = outputFormatNames();
+  CLI::Option* execute =
+      app.add_option_function<std::string>("-e,--execute", store(options.execute), "Run these statements and exit")
+          ->option_text("SQL");
+  serve.excludes(execute);
+  serve.excludes(
+      app.add_option_function<std::string>("-f,--file", store(options.file), "Run a file's statements and exit")
+          ->excludes(execute)
+          ->option_text("FILE"));
+  serve.excludes(app.add_option("--output-format", options.outputFormat,
+                                CLI::detail::join(formats, ", ") + " [CSV; in the shell ALIGNED]")
+                     ->transform(CLI::IsMember(formats, CLI::ignore_case))
+                     ->option_text("FORMAT"));
+  serve.excludes(app.add_flag("--ignore-errors", options.ignoreErrors, "Go on after a statement fails"));
+}
+
+}  // namespace
+
+std::variant<Options, int> parseOptions(int argc, char** argv) {
+  Options options;
+  CLI::App app("Runs Trino SQL on ORC and Parquet files. Without -e or -f, reads standard input or opens a shell.",
+               "rubato");
+  app.set_version_flag("--version", "rubato " RUBATO_VERSION);
+  app.require_subcommand(0, 1);
+  CLI::App& serve = *app.add_subcommand("serve", "Serve Trino's clients on 127.0.0.1");
+  serve
+      .add_option_function<int>(
+          "--port", [&](int port) { options.port = port; }, "0 takes any free port [8080]")
+      ->check(CLI::Range(0, 65535))
+      ->option_text("N");
+  addStatementOptions(app, serve, options);
+  addCommonOptions(app, options);
+  addCommonOptions(serve, options);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? kExitSuccess : kExitWrongCall;
+  }
+  options.serve = serve.parsed();
+  return options;
+}
+
+}  // namespace rubato

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace rubato {
+
+inline constexpr int kExitSuccess = 0;
+inline constexpr int kExitFailedStatement = 1;
+inline constexpr int kExitWrongCall = 2;
+
+// The command line as it was given. Empty or zero means that an option was not.
+struct Options {
+  std::string data;
+  std::string etc;
+  std::string state;
+  size_t threads = 0;
+  std::string catalog;
+  std::string schema;
+  std::string user;
+  // Each is "name=value".
+  std::vector<std::string> session;
+
+  std::optional<std::string> execute;
+  std::optional<std::string> file;
+  std::string outputFormat;
+  bool ignoreErrors = false;
+
+  bool serve = false;
+  std::optional<int> port;
+};
+
+// The options, or else an exit status once help, the version or a complaint has been printed.
+std::variant<Options, int> parseOptions(int argc, char** argv);
+
+}  // namespace rubato

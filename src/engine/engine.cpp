@@ -1,0 +1,64 @@
+#include "engine/engine.h"
+
+#include "connector/connectors.h"
+#include "engine/machine.h"
+#include "engine/statements.h"
+#include "sql/parser.h"
+
+namespace rubato {
+namespace {
+
+// The rest is for what no pool counts: plans, footers, results on their way out, the allocator's slack.
+constexpr int64_t kTrackedMemoryPercent = 70;
+
+std::unique_ptr<Connector> makeConnector(const std::string& name) {
+  if (name == "tpch") return makeTpchConnector();
+  if (name == "memory") return makeMemoryConnector();
+  fail(ErrorCode::kConfigurationInvalid, "There is no connector '{}'", name);
+}
+
+}  // namespace
+
+Engine::Engine(EngineOptions options)
+    : options_(std::move(options)), threads_(options_.threads > 0 ? options_.threads : usableCores()) {
+  deepenThreadStacks();
+  MemoryPool::process()->setLimit(usableMemory() / 100 * kTrackedMemoryPercent);
+  for (const auto& [name, connector] : options_.catalogs) catalogs_[name] = makeConnector(connector);
+  if (!options_.dataFolder.empty()) catalogs_["hive"] = makeFolderConnector(options_.dataFolder);
+}
+
+Session Engine::newSession() const {
+  Session session;
+  session.user = "rubato";
+  if (!options_.dataFolder.empty()) session.moveTo("hive", "default");
+  return session;
+}
+
+std::unique_ptr<QueryContext> Engine::newQuery() {
+  return std::make_unique<QueryContext>(threads_, options_.queryMemoryLimit);
+}
+
+void Engine::execute(std::string_view sql, Session& session, QueryContext& query, ResultSink& sink,
+                     StatementReport& report) {
+  try {
+    const MemoryScope scope(query.memory());
+    StatementContext context(*this, session, query, sink, report);
+    runStatement(parseStatement(sql), context);
+  } catch (const std::exception&) {
+    throw Error::current();
+  }
+}
+
+std::vector<std::string> Engine::catalogNames() const {
+  std::vector<std::string> names;
+  names.reserve(catalogs_.size());
+  for (const auto& [name, connector] : catalogs_) names.push_back(name);
+  return names;
+}
+
+Connector* Engine::findCatalog(const std::string& name) const {
+  const auto found = catalogs_.find(name);
+  return found == catalogs_.end() ? nullptr : found->second.get();
+}
+
+}  // namespace rubato

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/query_context.h"
+#include "base/thread_pool.h"
+#include "engine/session.h"
+#include "spi/connector.h"
+
+namespace rubato {
+
+struct EngineOptions {
+  // Zero means one for each usable core.
+  size_t threads = 0;
+  // For one statement. All together never get more than a share of the machine's memory.
+  int64_t queryMemoryLimit = MemoryPool::kUnlimited;
+  // If not empty, the folder behind the catalog `hive`.
+  std::string dataFolder;
+  // If not empty, FROM 'path' starts at this folder and reads nothing outside it.
+  std::string pathRoot;
+  // The connector, "tpch" or "memory", of each catalog.
+  std::map<std::string, std::string> catalogs = {{"memory", "memory"}, {"tpch", "tpch"}};
+};
+
+// Takes a statement's result. One thread calls it at a time, not always the same one; it may block or throw.
+class ResultSink {
+ public:
+  virtual ~ResultSink() = default;
+
+  // Once, before any rows. Not called for a statement without a result.
+  virtual void begin(const std::vector<ColumnSchema>& columns) = 0;
+  virtual void append(const Batch& batch) = 0;
+};
+
+// What there is to know of a statement beside its result. Filled in as it runs, so also if it fails.
+struct StatementReport {
+  // "INSERT", "SET SESSION"; empty for a statement that changes nothing.
+  std::string updateType;
+  std::optional<int64_t> updateCount;
+  // For EXECUTE, the text that it ran, which is where an error's position lies.
+  std::optional<std::string> executedSql;
+  std::vector<std::string_view> firedRules;
+};
+
+// The catalogs and threads that all sessions share. Any thread may call it.
+class Engine {
+ public:
+  explicit Engine(EngineOptions options);
+
+  Session newSession() const;
+  // Made apart from execute(), so that another thread can watch and cancel the statement.
+  std::unique_ptr<QueryContext> newQuery();
+
+  // Runs one statement to its end, or throws Error. The calling thread must have been started after
+  // the engine was made: only those have a stack that is deep enough.
+  void execute(std::string_view sql, Session& session, QueryContext& query, ResultSink& sink,
+               StatementReport& report);
+
+  const EngineOptions& options() const { return options_; }
+  // In order.
+  std::vector<std::string> catalogNames() const;
+  // Null if there is none.
+  Connector* findCatalog(const std::string& name) const;
+
+ private:
+  EngineOptions options_;
+  ThreadPool threads_;
+  std::map<std::string, std::unique_ptr<Connector>> catalogs_;
+};
+
+}  // namespace rubato

@@ -1,0 +1,86 @@
+#include "engine/session.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace rubato {
+namespace {
+
+constexpr std::string_view kPushdownFilter = "pushdown_filter_enabled";
+constexpr std::string_view kDynamicFiltering = "enable_dynamic_filtering";
+
+constexpr std::string_view kBooleans[] = {"true", "false"};
+constexpr std::string_view kDistributions[] = {"AUTOMATIC", "BROADCAST", "PARTITIONED"};
+constexpr std::string_view kReorderings[] = {"AUTOMATIC", "ELIMINATE_CROSS_JOINS", "NONE"};
+
+constexpr std::string_view kReserved = "Accepted; has no effect yet";
+constexpr std::string_view kTrinoHint = "A hint for Trino; accepted and ignored";
+
+constexpr SessionProperty kProperties[] = {
+    {"adaptive_execution_enabled", "true", {}, kReserved},
+    {"data_cache_enabled", "true", {}, kReserved},
+    {kDynamicFiltering, "true", {}, "Filter scans by the keys of the other side of a join"},
+    {"join_distribution_type", "AUTOMATIC", kDistributions, kTrinoHint},
+    {"join_reordering_strategy", "AUTOMATIC", kReorderings, kTrinoHint},
+    {"learning_enabled", "true", {}, kReserved},
+    {kPushdownFilter, "true", {}, "Run filters inside the file readers"},
+    {"pushdown_subfields_enabled", "true", {}, kReserved},
+    {"result_cache_enabled", "true", {}, kReserved},
+};
+
+}  // namespace
+
+std::span<const SessionProperty> sessionProperties() { return kProperties; }
+
+const SessionProperty& findSessionProperty(std::string_view name) {
+  std::string wanted = asciiLower(name);
+  if (wanted == "hive.pushdown_filter_enabled") wanted = kPushdownFilter;
+  const auto* found = std::ranges::find(kProperties, wanted, &SessionProperty::name);
+  if (found != std::end(kProperties)) return *found;
+
+  std::vector<std::string> names;
+  for (const SessionProperty& property : kProperties) names.emplace_back(property.name);
+  fail(ErrorCode::kInvalidSessionProperty, "Session property '{}' does not exist{}", name,
+       didYouMean(wanted, names));
+}
+
+void Session::setProperty(std::string_view name, std::string_view value) {
+  const SessionProperty& property = findSessionProperty(name);
+  const auto choices = property.choices.empty() ? std::span(kBooleans) : property.choices;
+  const auto choice = std::ranges::find(choices, asciiLower(value), asciiLower);
+  if (choice == choices.end()) {
+    fail(ErrorCode::kInvalidSessionProperty, "{} is invalid: '{}' is not one of {}", property.name, value,
+         fmt::join(choices, ", "));
+  }
+  properties_[std::string(property.name)] = *choice;
+}
+
+void Session::resetProperty(std::string_view name) {
+  properties_.erase(std::string(findSessionProperty(name).name));
+}
+
+std::string_view Session::property(std::string_view name) const {
+  const SessionProperty& property = findSessionProperty(name);
+  const auto found = properties_.find(property.name);
+  return found == properties_.end() ? property.defaultValue : found->second;
+}
+
+OptimizerSettings Session::optimizerSettings() const {
+  return {.pushdownFilters = property(kPushdownFilter) == "true",
+          .dynamicFiltering = property(kDynamicFiltering) == "true"};
+}
+
+void Session::moveTo(std::string_view newCatalog, std::string_view newSchema) {
+  if (!newCatalog.empty() && asciiLower(newCatalog) != catalog) {
+    catalog = asciiLower(newCatalog);
+    schema.clear();
+  }
+  if (!newSchema.empty()) schema = asciiLower(newSchema);
+}
+
+}  // namespace rubato

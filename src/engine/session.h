@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "optimizer/optimizer.h"
+#include "type/type.h"
+
+namespace rubato {
+
+struct SessionProperty {
+  std::string_view name;
+  std::string_view defaultValue;
+  // The values of a varchar property. A property without any is a boolean.
+  std::span<const std::string_view> choices;
+  std::string_view description;
+
+  Type type() const { return choices.empty() ? Type::boolean() : Type::varchar(); }
+};
+
+// In order of name.
+std::span<const SessionProperty> sessionProperties();
+// Throws INVALID_SESSION_PROPERTY.
+const SessionProperty& findSessionProperty(std::string_view name);
+
+// What one statement leaves for the next. A plain value: a server rebuilds it from each request.
+class Session {
+ public:
+  using TextByName = std::map<std::string, std::string, std::less<>>;
+
+  std::string user;
+  // In lower case; empty if not set.
+  std::string catalog;
+  std::string schema;
+  // The SQL of each prepared statement.
+  TextByName prepared;
+
+  // These throw INVALID_SESSION_PROPERTY for an unknown name or a wrong value.
+  void setProperty(std::string_view name, std::string_view value);
+  void resetProperty(std::string_view name);
+  std::string_view property(std::string_view name) const;
+
+  // Only those that were set.
+  const TextByName& properties() const { return properties_; }
+  OptimizerSettings optimizerSettings() const;
+
+  // As a client's options do: another catalog has no current schema unless one is given. Empty changes nothing.
+  void moveTo(std::string_view newCatalog, std::string_view newSchema);
+
+ private:
+  TextByName properties_;
+};
+
+}  // namespace rubato

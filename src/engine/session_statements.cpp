@@ -1,0 +1,100 @@
+#include "base/text.h"
+#include "engine/statements.h"
+#include "sql/parser.h"
+
+namespace rubato {
+namespace {
+
+const std::string& preparedSql(const ast::Identifier& name, const Session& session) {
+  const auto found = session.prepared.find(name.name);
+  if (found == session.prepared.end()) {
+    fail(ErrorCode::kNotFound, "Prepared statement not found: {}", name.spelling);
+  }
+  return found->second;
+}
+
+// These would let a statement run itself.
+ast::Statement parsePreparable(std::string_view sql) {
+  ast::Statement statement = parseStatement(sql);
+  const auto& node = statement.node;
+  if (holds_alternative<ast::Prepare>(node) || holds_alternative<ast::Execute>(node) ||
+      holds_alternative<ast::ExecuteImmediate>(node) || holds_alternative<ast::Deallocate>(node)) {
+    fail(ErrorCode::kNotSupported, "PREPARE, EXECUTE and DEALLOCATE cannot themselves be prepared or executed");
+  }
+  return statement;
+}
+
+void executeText(const std::string& sql, const ast::Expressions& parameters, StatementContext& context) {
+  std::vector<Value> values;
+  values.reserve(parameters.size());
+  for (const ast::ExpressionPtr& parameter : parameters) {
+    values.push_back(bindConstant(*parameter, context.binding));
+  }
+  context.binding.parameters = std::move(values);
+  context.report.executedSql = sql;
+  runStatement(parsePreparable(sql), context);
+}
+
+}  // namespace
+
+void run(const ast::Use& use, StatementContext& context) {
+  const SchemaName name = context.qualifySchema(use.schema);
+  Connector* connector = context.engine.findCatalog(name.catalog);
+  if (!connector) {
+    fail(ErrorCode::kNotFound, "Catalog does not exist: {}{}", name.catalog,
+         didYouMean(name.catalog, context.engine.catalogNames()));
+  }
+  if (!connector->hasSchema(name.schema)) {
+    fail(ErrorCode::kNotFound, "Schema does not exist: {}.{}{}", name.catalog, name.schema,
+         didYouMean(name.schema, connector->schemas()));
+  }
+  context.session.moveTo(name.catalog, name.schema);
+  context.report.updateType = "USE";
+}
+
+void run(const ast::SetSession& set, StatementContext& context) {
+  const SessionProperty& property = findSessionProperty(set.name.toString());
+  const Value value = bindConstant(*set.value, context.binding);
+  if (value.isNull()) {
+    context.refuse(ErrorCode::kInvalidSessionProperty, "Session property value must not be null");
+  }
+  if (!value.type().is(property.type().kind())) {
+    context.refuse(ErrorCode::kTypeMismatch, "Unable to set session property '{}': expected {}, found {}",
+                   property.name, property.type(), value.type());
+  }
+  context.session.setProperty(property.name,
+                              value.type().isText() ? value.asString() : fmt::to_string(value.asBool()));
+  context.report.updateType = "SET SESSION";
+}
+
+void run(const ast::ResetSession& reset, StatementContext& context) {
+  context.session.resetProperty(reset.name.toString());
+  context.report.updateType = "RESET SESSION";
+}
+
+void run(const ast::Prepare& prepare, StatementContext& context) {
+  parsePreparable(prepare.sql);
+  context.session.prepared[prepare.name.name] = prepare.sql;
+  context.report.updateType = "PREPARE";
+}
+
+void run(const ast::Execute& execute, StatementContext& context) {
+  executeText(preparedSql(execute.name, context.session), execute.parameters, context);
+}
+
+void run(const ast::ExecuteImmediate& execute, StatementContext& context) {
+  executeText(execute.sql, execute.parameters, context);
+}
+
+void run(const ast::Deallocate& deallocate, StatementContext& context) {
+  preparedSql(deallocate.name, context.session);
+  context.session.prepared.erase(deallocate.name.name);
+  context.report.updateType = "DEALLOCATE";
+}
+
+void run(const ast::DescribePrepared& describe, StatementContext& context) {
+  preparedSql(describe.name, context.session);
+  context.refuse(ErrorCode::kNotSupported, "DESCRIBE {} is not supported", describe.input ? "INPUT" : "OUTPUT");
+}
+
+}  // namespace rubato

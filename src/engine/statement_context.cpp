@@ -1,0 +1,120 @@
+#include "engine/statement_context.h"
+
+#include <chrono>
+
+#include "base/text.h"
+#include "connector/connectors.h"
+#include "engine/plan_runner.h"
+#include "vector/vector_builder.h"
+
+namespace rubato {
+namespace {
+
+int64_t nowInMicros() {
+  using namespace std::chrono;
+  return duration_cast<microseconds>(system_clock::now().time_since_epoch()).count();
+}
+
+}  // namespace
+
+StatementContext::StatementContext(Engine& engine, Session& session, QueryContext& query, ResultSink& sink,
+                                   StatementReport& report)
+    : engine(engine),
+      session(session),
+      query(query),
+      sink(sink),
+      report(report),
+      binding{.tables = *this,
+              .ids = ids,
+              .catalog = session.catalog,
+              .schema = session.schema,
+              .user = session.user,
+              .startMicros = nowInMicros()} {}
+
+TablePtr StatementContext::findTable(const TableName& name) {
+  TablePtr& table = tablesByName_[{name.catalog, name.schema, name.table}];
+  Connector* connector = engine.findCatalog(name.catalog);
+  if (!table && connector) table = connector->findTable(name);
+  return table;
+}
+
+TablePtr StatementContext::openFiles(const std::string& path) {
+  TablePtr& table = tablesByPath_[path];
+  if (!table) table = openPathTable(path);
+  return table;
+}
+
+TablePtr StatementContext::requireTable(const ast::QualifiedName& name) const {
+  ast::QualifiedName moved = name;
+  moved.parts.front().position = position;
+  return bindTable(moved, binding);
+}
+
+SchemaName StatementContext::qualifySchema(const std::optional<ast::QualifiedName>& name) const {
+  const size_t parts = name ? name->parts.size() : 0;
+  if (parts > 2) refuse(ErrorCode::kSyntaxError, "Too many parts in schema name: {}", name->toString());
+  SchemaName qualified{parts == 2 ? name->parts.front().name : session.catalog,
+                       name ? name->parts.back().name : session.schema};
+  if (qualified.catalog.empty()) {
+    refuse(ErrorCode::kMissingCatalogName, "Catalog must be specified when session catalog is not set");
+  }
+  if (qualified.schema.empty()) {
+    refuse(ErrorCode::kMissingSchemaName, "Schema must be specified when session schema is not set");
+  }
+  return qualified;
+}
+
+Connector& StatementContext::requireCatalog(const std::string& catalog) const {
+  Connector* connector = engine.findCatalog(catalog);
+  if (!connector) {
+    refuse(ErrorCode::kCatalogNotFound, "Catalog '{}' does not exist{}", catalog,
+           didYouMean(catalog, engine.catalogNames()));
+  }
+  return *connector;
+}
+
+Connector& StatementContext::requireSchema(const SchemaName& name) const {
+  Connector& connector = requireCatalog(name.catalog);
+  if (!connector.hasSchema(name.schema)) {
+    refuse(ErrorCode::kSchemaNotFound, "Schema '{}' does not exist{}", name.schema,
+           didYouMean(name.schema, connector.schemas()));
+  }
+  return connector;
+}
+
+PlanPtr StatementContext::optimized(PlanPtr plan) {
+  query.checkCancelled();
+  return optimize(std::move(plan), ids, session.optimizerSettings(), &report.firedRules);
+}
+
+void StatementContext::runBound(PlanPtr plan, FunctionRef<void(const Batch&)> emit) {
+  runPlan(optimized(std::move(plan)), session.optimizerSettings(), query, [&](const Batch& batch) {
+    query.checkCancelled();
+    emit(batch);
+  });
+}
+
+void StatementContext::answer(const std::vector<ColumnSchema>& columns,
+                              const std::vector<std::vector<Value>>& rows) {
+  sink.begin(columns);
+  if (rows.empty()) return;
+  Batch batch({}, rows.size());
+  for (size_t column = 0; column < columns.size(); ++column) {
+    VectorBuilder builder(columns[column].type);
+    for (const std::vector<Value>& row : rows) builder.append(row[column]);
+    batch.addColumn(builder.finish());
+  }
+  sink.append(batch);
+}
+
+std::vector<std::string> StatementContext::catalogs() { return engine.catalogNames(); }
+
+std::vector<std::string> StatementContext::schemas(const std::string& catalog) {
+  return requireCatalog(catalog).schemas();
+}
+
+std::vector<std::string> StatementContext::tables(const std::string& catalog, const std::string& schema) {
+  return requireCatalog(catalog).tables(schema);
+}
+
+}  // namespace rubato

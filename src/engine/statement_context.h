@@ -1,0 +1,67 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "binder/binder.h"
+#include "engine/engine.h"
+
+namespace rubato {
+
+struct SchemaName {
+  std::string catalog;
+  std::string schema;
+};
+
+// Everything that one statement works with. It shows the statement one state of each table.
+class StatementContext final : private TableResolver {
+ public:
+  StatementContext(Engine& engine, Session& session, QueryContext& query, ResultSink& sink,
+                   StatementReport& report);
+  StatementContext(const StatementContext&) = delete;
+  StatementContext& operator=(const StatementContext&) = delete;
+
+  Engine& engine;
+  Session& session;
+  QueryContext& query;
+  ResultSink& sink;
+  StatementReport& report;
+  PlanIds ids;
+  BindContext binding;
+  // Where errors about the statement as a whole point.
+  SourcePosition position;
+
+  template <typename... Args>
+  [[noreturn]] void refuse(ErrorCode code, fmt::format_string<Args...> format, Args&&... args) const {
+    failAt(position, code, format, std::forward<Args>(args)...);
+  }
+
+  TablePtr findTable(const TableName& name) override;
+  TablePtr openFiles(const std::string& path) override;
+  // As bindTable, but the error points at the statement.
+  TablePtr requireTable(const ast::QualifiedName& name) const;
+
+  // Fills in the session's catalog and, without a name, its schema.
+  SchemaName qualifySchema(const std::optional<ast::QualifiedName>& name) const;
+  // Throws CATALOG_NOT_FOUND.
+  Connector& requireCatalog(const std::string& catalog) const;
+  // The schema's catalog. Throws CATALOG_NOT_FOUND or SCHEMA_NOT_FOUND.
+  Connector& requireSchema(const SchemaName& name) const;
+
+  PlanPtr optimized(PlanPtr plan);
+  // Optimizes and runs a bound plan.
+  void runBound(PlanPtr plan, FunctionRef<void(const Batch&)> emit);
+  // Sends a small result that is at hand.
+  void answer(const std::vector<ColumnSchema>& columns, const std::vector<std::vector<Value>>& rows);
+
+ private:
+  std::vector<std::string> catalogs() override;
+  std::vector<std::string> schemas(const std::string& catalog) override;
+  std::vector<std::string> tables(const std::string& catalog, const std::string& schema) override;
+
+  std::map<std::vector<std::string>, TablePtr> tablesByName_;
+  std::map<std::string, TablePtr> tablesByPath_;
+};
+
+}  // namespace rubato

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "engine/statement_context.h"
+#include "sql/ast.h"
+
+namespace rubato {
+
+// Checks the statement's parameters and calls the overload of run() for its kind.
+void runStatement(const ast::Statement& statement, StatementContext& context);
+
+// query_statements.cpp
+void run(const ast::QueryPtr& query, StatementContext& context);
+void run(const ast::Explain& explain, StatementContext& context);
+
+// session_statements.cpp
+void run(const ast::Use& use, StatementContext& context);
+void run(const ast::SetSession& set, StatementContext& context);
+void run(const ast::ResetSession& reset, StatementContext& context);
+void run(const ast::Prepare& prepare, StatementContext& context);
+void run(const ast::Execute& execute, StatementContext& context);
+void run(const ast::ExecuteImmediate& execute, StatementContext& context);
+void run(const ast::Deallocate& deallocate, StatementContext& context);
+void run(const ast::DescribePrepared& describe, StatementContext& context);
+
+// show_statements.cpp
+void run(const ast::Show& show, StatementContext& context);
+
+// table_statements.cpp
+void run(const ast::CreateSchema& create, StatementContext& context);
+void run(const ast::DropSchema& drop, StatementContext& context);
+void run(const ast::CreateTable& create, StatementContext& context);
+void run(const ast::Insert& insert, StatementContext& context);
+void run(const ast::DropTable& drop, StatementContext& context);
+
+}  // namespace rubato

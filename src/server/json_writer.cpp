@@ -1,0 +1,181 @@
+#include "server/json_writer.h"
+
+#include <utf8proc.h>
+
+#include <cmath>
+
+#include "engine/value_display.h"
+#include "type/value_text.h"
+
+namespace rubato {
+namespace {
+
+bool isPlain(uint8_t byte) { return byte >= 0x20 && byte < 0x80 && byte != '"' && byte != '\\'; }
+
+// How many bytes at the start need no escape and no check.
+size_t plainPrefix(std::string_view text) {
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  size_t size = 0;
+  for (uint64_t word = 0; size + sizeof word <= text.size(); size += sizeof word) {
+    std::memcpy(&word, text.data() + size, sizeof word);
+    // Among ASCII bytes, a subtraction sets a high bit only if some byte is below what it takes away.
+    const uint64_t flags =
+        word | (word - kOnes * 0x20) | ((word ^ kOnes * '"') - kOnes) | ((word ^ kOnes * '\\') - kOnes);
+    if (flags & kOnes * 0x80) break;
+  }
+  while (size < text.size() && isPlain(text[size])) ++size;
+  return size;
+}
+
+// Appends the first character, which is not plain, and returns how many bytes it took.
+size_t appendSpecial(std::string& out, std::string_view text) {
+  const auto byte = static_cast<uint8_t>(text.front());
+  if (byte >= 0x80) {
+    utf8proc_int32_t codePoint = 0;
+    const auto size = utf8proc_iterate(reinterpret_cast<const uint8_t*>(text.data()), text.size(), &codePoint);
+    out += size > 0 ? text.substr(0, size) : "\uFFFD";
+    return size > 0 ? size : 1;
+  }
+  constexpr std::string_view kShortEscaped = "\"\\\n\r\t";
+  if (const size_t found = kShortEscaped.find(text.front()); found != std::string_view::npos) {
+    out += {'\\', "\"\\nrt"[found]};
+  } else {
+    fmt::format_to(std::back_inserter(out), "\\u{:04x}", byte);
+  }
+  return 1;
+}
+
+void appendEscaped(std::string& out, std::string_view text) {
+  while (!text.empty()) {
+    const size_t plain = plainPrefix(text);
+    out.append(text.data(), plain);
+    text.remove_prefix(plain);
+    if (!text.empty()) text.remove_prefix(appendSpecial(out, text));
+  }
+}
+
+void appendBase64(std::string& out, std::string_view bytes) {
+  constexpr std::string_view kDigits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  for (size_t start = 0; start < bytes.size(); start += 3) {
+    const size_t count = std::min<size_t>(3, bytes.size() - start);
+    uint32_t group = 0;
+    for (size_t i = 0; i < count; ++i) group |= static_cast<uint8_t>(bytes[start + i]) << (16 - 8 * i);
+    for (size_t i = 0; i < 4; ++i) out += i <= count ? kDigits[group >> (18 - 6 * i) & 63] : '=';
+  }
+}
+
+void appendString(std::string& out, const Type& type, std::string_view text) {
+  out += '"';
+  if (type.is(TypeKind::kVarbinary)) {
+    appendBase64(out, text);
+  } else {
+    appendEscaped(out, text);
+    if (type.is(TypeKind::kChar)) out.append(charPadding(type, text), ' ');
+  }
+  out += '"';
+}
+
+Int128 microsRoundedToMillis(const Type& timestamp, Int128 value) {
+  const Int128 unit = timestamp.physical() == Physical::kInt64 ? 1'000 : 1'000'000'000;
+  const Int128 shifted = value + unit / 2;
+  return (shifted / unit - (shifted % unit < 0 ? 1 : 0)) * 1'000;
+}
+
+void appendInteger(std::string& out, const Type& type, Int128 value, Timestamps timestamps) {
+  if (type.isInteger()) {
+    const fmt::format_int digits(static_cast<int64_t>(value));
+    out.append(digits.data(), digits.size());
+    return;
+  }
+  out += '"';
+  if (type.is(TypeKind::kTimestamp) && timestamps == Timestamps::kMilliseconds) {
+    appendIntegerText(out, Type::timestamp(3), microsRoundedToMillis(type, value));
+  } else {
+    appendIntegerText(out, type, value);
+  }
+  out += '"';
+}
+
+void appendDouble(std::string& out, const Type& type, double value) {
+  const bool quoted = !std::isfinite(value);
+  if (quoted) out += '"';
+  appendDoubleText(out, type, value);
+  if (quoted) out += '"';
+}
+
+// A key is always a string.
+void appendKey(std::string& out, const Vector& keys, uint32_t row, Timestamps timestamps) {
+  std::string text;
+  appendJsonValue(text, keys, row, timestamps);
+  if (text.front() == '"') {
+    out += text;
+    return;
+  }
+  text.clear();
+  appendDisplayText(text, keys, row);
+  appendJsonString(out, text);
+}
+
+void appendElements(std::string& out, const Vector& flat, ElementRange range, Timestamps timestamps) {
+  const bool isMap = flat.type().is(TypeKind::kMap);
+  out += isMap ? '{' : '[';
+  for (uint32_t i = 0; i < range.size; ++i) {
+    if (i > 0) out += ',';
+    if (isMap) {
+      appendKey(out, *flat.children().front(), range.offset + i, timestamps);
+      out += ':';
+    }
+    appendJsonValue(out, *flat.children().back(), range.offset + i, timestamps);
+  }
+  out += isMap ? '}' : ']';
+}
+
+}  // namespace
+
+void appendJsonString(std::string& out, std::string_view text) {
+  out += '"';
+  appendEscaped(out, text);
+  out += '"';
+}
+
+std::string jsonString(std::string_view text) {
+  std::string out;
+  appendJsonString(out, text);
+  return out;
+}
+
+void appendJsonValue(std::string& out, const Vector& vector, uint32_t row, Timestamps timestamps) {
+  if (vector.isNull(row)) {
+    out += "null";
+    return;
+  }
+  const Type& type = vector.type();
+  switch (vector.physical()) {
+    case Physical::kBool:
+      out += vector.at<uint8_t>(row) ? "true" : "false";
+      return;
+    case Physical::kInt64:
+      return appendInteger(out, type, vector.at<int64_t>(row), timestamps);
+    case Physical::kInt128:
+      return appendInteger(out, type, vector.at<Int128>(row), timestamps);
+    case Physical::kDouble:
+      return appendDouble(out, type, vector.at<double>(row));
+    case Physical::kString:
+      return appendString(out, type, vector.at<StringView>(row).view());
+    case Physical::kRange:
+      return appendElements(out, vector.leaf(), vector.at<ElementRange>(row), timestamps);
+    case Physical::kRow:
+      return appendJsonRow(out, vector.leaf().children(), vector.leafRow(row), timestamps);
+  }
+}
+
+void appendJsonRow(std::string& out, std::span<const VectorPtr> columns, uint32_t row, Timestamps timestamps) {
+  out += '[';
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (i > 0) out += ',';
+    appendJsonValue(out, *columns[i], row, timestamps);
+  }
+  out += ']';
+}
+
+}  // namespace rubato

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <chrono>
+
+#include "server/http_server.h"
+#include "server/query_registry.h"
+
+namespace rubato {
+
+struct ServerOptions {
+  // Zero means any free port.
+  int port = 8080;
+  // A statement is abandoned when its client has not polled for this long.
+  std::chrono::milliseconds clientTimeout = std::chrono::minutes(5);
+};
+
+// Serves the Trino client protocol on 127.0.0.1 until it is destroyed.
+class Server {
+ public:
+  // A request's headers apply on top of `defaults`.
+  Server(Engine& engine, Session defaults, const ServerOptions& options);
+  ~Server();
+
+  int port() const { return http_.port(); }
+
+ private:
+  HttpResponse route(HttpRequest request);
+  HttpResponse info() const;
+  HttpResponse submit(HttpRequest request);
+  HttpResponse poll(const std::string& method, std::string_view id, std::string_view secret,
+                    std::string_view token);
+  HttpResponse inspect(const std::string& method, std::string_view id);
+  HttpResponse cancel(ServedQuery& query);
+
+  const std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
+  QueryRegistry queries_;
+  HttpServer http_;
+};
+
+}  // namespace rubato

@@ -1,0 +1,46 @@
+#include "server/task_threads.h"
+
+#include <system_error>
+#include <utility>
+
+namespace rubato {
+
+void TaskThreads::submit(std::function<void()> task) {
+  {
+    const std::scoped_lock lock(mutex_);
+    tasks_.push_back(std::move(task));
+    try {
+      if (threads_.size() < std::min(limit_, busy_ + tasks_.size())) threads_.emplace_back([this] { work(); });
+    } catch (const std::system_error&) {
+      // The system allows no more threads, so the task waits for one of those that exist.
+      if (threads_.empty()) throw;
+    }
+  }
+  wake_.notify_one();
+}
+
+void TaskThreads::finish() {
+  {
+    const std::scoped_lock lock(mutex_);
+    finishing_ = true;
+  }
+  wake_.notify_all();
+  for (std::thread& thread : std::exchange(threads_, {})) thread.join();
+}
+
+void TaskThreads::work() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    wake_.wait(lock, [&] { return finishing_ || !tasks_.empty(); });
+    if (tasks_.empty()) return;
+    std::function<void()> task = std::move(tasks_.front());
+    tasks_.pop_front();
+    ++busy_;
+    lock.unlock();
+    std::exchange(task, nullptr)();
+    lock.lock();
+    --busy_;
+  }
+}
+
+}  // namespace rubato

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace rubato {
+
+// Threads for tasks that may block: connections and statements. A task gets an idle thread or a new
+// one, and waits its turn only once there are `limit`.
+class TaskThreads {
+ public:
+  explicit TaskThreads(size_t limit) : limit_(limit) {}
+  ~TaskThreads() { finish(); }
+
+  // The task must not throw.
+  void submit(std::function<void()> task);
+  // Waits for all tasks. None may be submitted afterwards.
+  void finish();
+
+ private:
+  void work();
+
+  const size_t limit_;
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  std::deque<std::function<void()>> tasks_;
+  std::vector<std::thread> threads_;
+  size_t busy_ = 0;
+  bool finishing_ = false;
+};
+
+}  // namespace rubato
