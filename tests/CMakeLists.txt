@@ -16,3 +16,5 @@ foreach(folder ${folders})
     add_subdirectory(${folder})
   endif()
 endforeach()
+
+add_subdirectory(sql_runner)

@@ -62,7 +62,8 @@ void watch(const std::future<void>& done, QueryContext& query, ProgressLine& pro
 std::string updateText(const StatementReport& report) {
   if (report.updateType.empty()) return "";
   if (!report.updateCount) return report.updateType + "\n";
-  return fmt::format("{}: {} row{}\n", report.updateType, *report.updateCount, report.updateCount == 1 ? "" : "s");
+  return fmt::format("{}: {} row{}\n", report.updateType, *report.updateCount,
+                     report.updateCount == 1 ? "" : "s");
 }
 
 std::string errorText(const Error& error, std::string_view sql) {
@@ -100,7 +101,8 @@ bool Console::run(std::string_view sql) {
     const Error error = Error::current();
     // Earlier flushes ended with whole lines, so dropping the rest leaves no broken row.
     output_.text().clear();
-    if (!output_.closedByReader()) writeStandardError(errorText(error, report.executedSql ? *report.executedSql : sql));
+    if (!output_.closedByReader())
+      writeStandardError(errorText(error, report.executedSql ? *report.executedSql : sql));
     return output_.closedByReader();
   }
   writeStandardError(updateText(report));

@@ -50,7 +50,8 @@ class PropertiesFile {
     for (const std::string_view part : std::span(parts).subspan(1)) {
       const size_t end = part.find('}');
       const char* variable = std::getenv(std::string(part.substr(0, end)).c_str());
-      if (end == std::string_view::npos || !variable) refuse(name, "names an environment variable that is not set");
+      if (end == std::string_view::npos || !variable)
+        refuse(name, "names an environment variable that is not set");
       value.append(variable).append(part.substr(end + 1));
     }
     return value;
@@ -103,9 +104,10 @@ void readCatalog(const fs::path& path, EngineOptions& engine) {
     return;
   }
   engine.catalogs.erase(name);
-  writeStandardError(fmt::format(
-      "rubato: leaving out {}: only the connectors tpch and memory, without further properties, are supported\n",
-      path.string()));
+  writeStandardError(
+      fmt::format("rubato: leaving out {}: only the connectors tpch and memory, without further properties, "
+                  "are supported\n",
+                  path.string()));
 }
 
 }  // namespace

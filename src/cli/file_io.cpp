@@ -66,7 +66,8 @@ void writeStandardError(std::string_view text) { writeAll(STDERR_FILENO, text); 
 void Output::flush() {
   if (!broken()) errorNumber_ = writeAll(STDOUT_FILENO, text_);
   text_.clear();
-  if (broken()) fail(ErrorCode::kGenericUserError, "Cannot write the output: {}", std::strerror(errorNumber_));
+  if (broken())
+    fail(ErrorCode::kGenericUserError, "Cannot write the output: {}", std::strerror(errorNumber_));
 }
 
 bool Output::closedByReader() const { return errorNumber_ == EPIPE; }

@@ -22,7 +22,8 @@ std::string environmentVariable(const char* name) {
 // Empty if there is no place for it.
 std::string stateFolder(const Options& options) {
   if (!options.state.empty()) return options.state;
-  if (const std::string base = environmentVariable("XDG_STATE_HOME"); base.starts_with('/')) return base + "/rubato";
+  if (const std::string base = environmentVariable("XDG_STATE_HOME"); base.starts_with('/'))
+    return base + "/rubato";
   const std::string home = environmentVariable("HOME");
   return home.empty() ? "" : home + "/.local/state/rubato";
 }
@@ -73,11 +74,12 @@ int runScript(Console& console, const std::string& text, bool ignoreErrors) {
 int runStatements(Engine& engine, Session session, const Options& options) {
   const bool interactive = !options.execute && !options.file && isatty(STDIN_FILENO);
   const std::string defaultFormat = interactive ? "ALIGNED" : "CSV";
-  Console console(engine, std::move(session), options.outputFormat.empty() ? defaultFormat : options.outputFormat,
-                  interactive);
+  Console console(engine, std::move(session),
+                  options.outputFormat.empty() ? defaultFormat : options.outputFormat, interactive);
   if (interactive) {
     runShell(console, stateFolder(options));
-    return console.output().broken() && !console.output().closedByReader() ? kExitFailedStatement : kExitSuccess;
+    return console.output().broken() && !console.output().closedByReader() ? kExitFailedStatement
+                                                                           : kExitSuccess;
   }
   const std::string script = options.execute ? *options.execute
                              : options.file  ? readFile(*options.file)

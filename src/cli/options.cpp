@@ -35,14 +35,14 @@ void addStatementOptions(CLI::App& app, CLI::App& serve, Options& options) {
     return [&target](const std::string& value) { target = value; };
   };
   const std::vector<std::string> formats = outputFormatNames();
-  CLI::Option* execute =
-      app.add_option_function<std::string>("-e,--execute", store(options.execute), "Run these statements and exit")
-          ->option_text("SQL");
+  CLI::Option* execute = app.add_option_function<std::string>("-e,--execute", store(options.execute),
+                                                              "Run these statements and exit")
+                             ->option_text("SQL");
   serve.excludes(execute);
-  serve.excludes(
-      app.add_option_function<std::string>("-f,--file", store(options.file), "Run a file's statements and exit")
-          ->excludes(execute)
-          ->option_text("FILE"));
+  serve.excludes(app.add_option_function<std::string>("-f,--file", store(options.file),
+                                                      "Run a file's statements and exit")
+                     ->excludes(execute)
+                     ->option_text("FILE"));
   serve.excludes(app.add_option("--output-format", options.outputFormat,
                                 CLI::detail::join(formats, ", ") + " [CSV; in the shell ALIGNED]")
                      ->transform(CLI::IsMember(formats, CLI::ignore_case))
@@ -54,8 +54,9 @@ void addStatementOptions(CLI::App& app, CLI::App& serve, Options& options) {
 
 std::variant<Options, int> parseOptions(int argc, char** argv) {
   Options options;
-  CLI::App app("Runs Trino SQL on ORC and Parquet files. Without -e or -f, reads standard input or opens a shell.",
-               "rubato");
+  CLI::App app(
+      "Runs Trino SQL on ORC and Parquet files. Without -e or -f, reads standard input or opens a shell.",
+      "rubato");
   app.set_version_flag("--version", "rubato " RUBATO_VERSION);
   app.require_subcommand(0, 1);
   CLI::App& serve = *app.add_subcommand("serve", "Serve Trino's clients on 127.0.0.1");

@@ -169,7 +169,8 @@ void TablePrinter::printMarkdown() {
   };
   if (printedRows_ == 0) {
     printRow(names_);
-    for (size_t i = 0; i < names_.size(); ++i) out.append("| ").append(widths_[i], '-') += numeric_[i] ? ':' : ' ';
+    for (size_t i = 0; i < names_.size(); ++i)
+      out.append("| ").append(widths_[i], '-') += numeric_[i] ? ':' : ' ';
     out += "|\n";
   }
   for (const Row& row : block_) printRow(row);

@@ -14,8 +14,9 @@ constexpr int32_t kInvalid = -1;
 // Removes the first character, or the first byte if that starts none.
 int32_t takeCodePoint(std::string_view& text) {
   utf8proc_int32_t codePoint = static_cast<uint8_t>(text.front());
-  const auto size =
-      codePoint < 0x80 ? 1 : utf8proc_iterate(reinterpret_cast<const uint8_t*>(text.data()), text.size(), &codePoint);
+  const auto size = codePoint < 0x80 ? 1
+                                     : utf8proc_iterate(reinterpret_cast<const uint8_t*>(text.data()),
+                                                        text.size(), &codePoint);
   text.remove_prefix(size > 0 ? size : 1);
   return size > 0 ? codePoint : kInvalid;
 }

@@ -46,8 +46,8 @@ std::vector<int64_t> limitsIn(const std::string& path) {
 
 size_t usableCores() {
   cpu_set_t allowed;
-  int64_t cores =
-      sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
+  int64_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
+                                                                      : sysconf(_SC_NPROCESSORS_ONLN);
   const auto applyQuota = [&](const std::vector<int64_t>& quota, const std::vector<int64_t>& period) {
     if (!quota.empty() && !period.empty()) cores = std::min(cores, (quota.front() - 1) / period.back() + 1);
   };

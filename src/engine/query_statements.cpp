@@ -25,8 +25,9 @@ void runStatement(const ast::Statement& statement, StatementContext& context) {
   context.position = statement.position;
   const size_t given = context.binding.parameters.size();
   if (given != static_cast<size_t>(statement.parameterCount)) {
-    context.refuse(ErrorCode::kInvalidParameterUsage, "Incorrect number of parameters: expected {} but found {}",
-                   statement.parameterCount, given);
+    context.refuse(ErrorCode::kInvalidParameterUsage,
+                   "Incorrect number of parameters: expected {} but found {}", statement.parameterCount,
+                   given);
   }
   std::visit([&](const auto& node) { run(node, context); }, statement.node);
 }
@@ -44,7 +45,8 @@ void run(const ast::QueryPtr& query, StatementContext& context) {
 
 void run(const ast::Explain& explain, StatementContext& context) {
   if (!explain.format.empty() && explain.format != "text") {
-    context.refuse(ErrorCode::kNotSupported, "EXPLAIN does not support FORMAT {}", asciiUpper(explain.format));
+    context.refuse(ErrorCode::kNotSupported, "EXPLAIN does not support FORMAT {}",
+                   asciiUpper(explain.format));
   }
   if (explain.type == "io") context.refuse(ErrorCode::kNotSupported, "EXPLAIN does not support TYPE IO");
 

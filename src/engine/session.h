@@ -46,7 +46,8 @@ class Session {
   const TextByName& properties() const { return properties_; }
   OptimizerSettings optimizerSettings() const;
 
-  // As a client's options do: another catalog has no current schema unless one is given. Empty changes nothing.
+  // As a client's options do: another catalog has no current schema unless one is given. Empty changes
+  // nothing.
   void moveTo(std::string_view newCatalog, std::string_view newSchema);
 
  private:

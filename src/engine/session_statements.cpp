@@ -19,7 +19,8 @@ ast::Statement parsePreparable(std::string_view sql) {
   const auto& node = statement.node;
   if (holds_alternative<ast::Prepare>(node) || holds_alternative<ast::Execute>(node) ||
       holds_alternative<ast::ExecuteImmediate>(node) || holds_alternative<ast::Deallocate>(node)) {
-    fail(ErrorCode::kNotSupported, "PREPARE, EXECUTE and DEALLOCATE cannot themselves be prepared or executed");
+    fail(ErrorCode::kNotSupported,
+         "PREPARE, EXECUTE and DEALLOCATE cannot themselves be prepared or executed");
   }
   return statement;
 }
@@ -94,7 +95,8 @@ void run(const ast::Deallocate& deallocate, StatementContext& context) {
 
 void run(const ast::DescribePrepared& describe, StatementContext& context) {
   preparedSql(describe.name, context.session);
-  context.refuse(ErrorCode::kNotSupported, "DESCRIBE {} is not supported", describe.input ? "INPUT" : "OUTPUT");
+  context.refuse(ErrorCode::kNotSupported, "DESCRIBE {} is not supported",
+                 describe.input ? "INPUT" : "OUTPUT");
 }
 
 }  // namespace rubato

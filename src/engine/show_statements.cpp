@@ -21,7 +21,8 @@ Listing listNames(std::string heading, std::vector<std::string> names) {
 Listing listSchemas(const ast::Show& show, const StatementContext& context) {
   const std::string catalog = show.source ? show.source->toString() : context.session.catalog;
   if (catalog.empty()) {
-    context.refuse(ErrorCode::kMissingCatalogName, "Catalog must be specified when session catalog is not set");
+    context.refuse(ErrorCode::kMissingCatalogName,
+                   "Catalog must be specified when session catalog is not set");
   }
   return listNames("Schema", context.requireCatalog(catalog).schemas());
 }

@@ -40,7 +40,7 @@ TablePtr StatementContext::findTable(const TableName& name) {
 
 TablePtr StatementContext::openFiles(const std::string& path) {
   TablePtr& table = tablesByPath_[path];
-  if (!table) table = openPathTable(path);
+  if (!table) table = openPathTable(path, engine.options().pathRoot);
   return table;
 }
 

@@ -28,7 +28,8 @@ void checkColumns(const std::vector<ColumnSchema>& columns, const StatementConte
     if (!names.insert(name).second) {
       context.refuse(ErrorCode::kDuplicateColumnName, "Column name '{}' specified more than once", name);
     }
-    if (mentionsUnknown(type)) context.refuse(ErrorCode::kColumnTypeUnknown, "Column type is unknown: {}", name);
+    if (mentionsUnknown(type))
+      context.refuse(ErrorCode::kColumnTypeUnknown, "Column type is unknown: {}", name);
   }
 }
 
@@ -81,7 +82,8 @@ int64_t createTable(const ast::CreateTable& create, const TableName& name, State
   Connector& connector = context.requireSchema({name.catalog, name.schema});
   refuseProperties(create.properties, ErrorCode::kInvalidTableProperty, "table", name.catalog);
   const BoundQuery bound = create.query ? bindQuery(*create.query, context.binding) : BoundQuery{};
-  const std::vector<ColumnSchema> columns = create.query ? queryColumns(create, bound) : declaredColumns(create);
+  const std::vector<ColumnSchema> columns =
+      create.query ? queryColumns(create, bound) : declaredColumns(create);
   checkColumns(columns, context);
   return write(create.withData ? bound.plan : nullptr, *connector.createTable(name, columns), context);
 }
@@ -96,7 +98,8 @@ void run(const ast::CreateSchema& create, StatementContext& context) {
   if (!connector.hasSchema(name.schema)) {
     connector.createSchema(name.schema);
   } else if (!create.ifNotExists) {
-    context.refuse(ErrorCode::kSchemaAlreadyExists, "Schema '{}.{}' already exists", name.catalog, name.schema);
+    context.refuse(ErrorCode::kSchemaAlreadyExists, "Schema '{}.{}' already exists", name.catalog,
+                   name.schema);
   }
 }
 
@@ -134,7 +137,8 @@ void run(const ast::Insert& insert, StatementContext& context) {
   const TablePtr table = context.requireTable(insert.table);
   PlanPtr plan = bindInsert(insert, *table, context.binding);
   const TableName& name = table->name();
-  answerCount(write(std::move(plan), *context.requireCatalog(name.catalog).insertInto(name), context), context);
+  answerCount(write(std::move(plan), *context.requireCatalog(name.catalog).insertInto(name), context),
+              context);
 }
 
 void run(const ast::DropTable& drop, StatementContext& context) {

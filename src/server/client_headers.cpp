@@ -27,7 +27,8 @@ std::string urlDecode(std::string_view text) {
   for (size_t i = 0; i < text.size(); ++i) {
     uint8_t byte = 0;
     const char* digits = text.data() + i + 1;
-    if (text[i] == '%' && i + 2 < text.size() && std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2) {
+    if (text[i] == '%' && i + 2 < text.size() &&
+        std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2) {
       decoded += byte;
       i += 2;
     } else {
@@ -73,8 +74,8 @@ const std::string& headerSafe(const std::string& name) {
 }  // namespace
 
 ClientHeaders::ClientHeaders(const HttpRequest& request) : request_(request) {
-  const bool presto =
-      std::ranges::any_of(request.headers, [](const auto& header) { return header.first.starts_with("x-presto-"); });
+  const bool presto = std::ranges::any_of(
+      request.headers, [](const auto& header) { return header.first.starts_with("x-presto-"); });
   prefix_ = presto ? "X-Presto-" : "X-Trino-";
 }
 
@@ -93,8 +94,9 @@ Session ClientHeaders::session(Session defaults) const {
   session.moveTo(get("Catalog"), get("Schema"));
   forEachEntry(get("Session"),
                [&](const std::string& name, const std::string& value) { session.setProperty(name, value); });
-  forEachEntry(get("Prepared-Statement"),
-               [&](const std::string& name, const std::string& sql) { session.prepared[asciiLower(name)] = sql; });
+  forEachEntry(get("Prepared-Statement"), [&](const std::string& name, const std::string& sql) {
+    session.prepared[asciiLower(name)] = sql;
+  });
   return session;
 }
 
@@ -104,8 +106,10 @@ HttpHeaders ClientHeaders::changes(const Session& before, const Session& after) 
     headers.emplace_back(prefix_ + "Set-Catalog", headerSafe(after.catalog));
     headers.emplace_back(prefix_ + "Set-Schema", headerSafe(after.schema));
   }
-  addChanges(headers, before.properties(), after.properties(), prefix_ + "Set-Session", prefix_ + "Clear-Session");
-  addChanges(headers, before.prepared, after.prepared, prefix_ + "Added-Prepare", prefix_ + "Deallocated-Prepare");
+  addChanges(headers, before.properties(), after.properties(), prefix_ + "Set-Session",
+             prefix_ + "Clear-Session");
+  addChanges(headers, before.prepared, after.prepared, prefix_ + "Added-Prepare",
+             prefix_ + "Deallocated-Prepare");
   return headers;
 }
 

@@ -76,7 +76,8 @@ class HttpServer::Listener {
     configure();
     if (port == 0) port_ = server_.bind_to_any_port(kAddress);
     if (port == 0 ? port_ < 0 : !server_.bind_to_port(kAddress, port)) {
-      fail(ErrorCode::kConfigurationInvalid, "Cannot listen on {}:{}: {}", kAddress, port, std::strerror(errno));
+      fail(ErrorCode::kConfigurationInvalid, "Cannot listen on {}:{}: {}", kAddress, port,
+           std::strerror(errno));
     }
     thread_ = std::thread([this] { server_.listen_after_bind(); });
     server_.wait_until_ready();
@@ -93,7 +94,8 @@ class HttpServer::Listener {
   void configure() {
     server_.new_task_queue = [] { return new ConnectionThreads; };
     // httplib's default, SO_REUSEPORT, would let two servers share a port and each get half of the polls.
-    server_.set_socket_options([](socket_t socket) { httplib::set_socket_opt(socket, SOL_SOCKET, SO_REUSEADDR, 1); });
+    server_.set_socket_options(
+        [](socket_t socket) { httplib::set_socket_opt(socket, SOL_SOCKET, SO_REUSEADDR, 1); });
     server_.set_tcp_nodelay(true)
         .set_keep_alive_max_count(std::numeric_limits<int32_t>::max())
         .set_keep_alive_timeout(kIdleTimeout)
@@ -102,7 +104,8 @@ class HttpServer::Listener {
         .set_payload_max_length(kMaxBodyBytes)
         .set_default_headers({{"X-Content-Type-Options", "nosniff"}})
         .set_pre_routing_handler(ignoreContentType);
-    const httplib::Server::Handler route = [this](const httplib::Request& request, httplib::Response& response) {
+    const httplib::Server::Handler route = [this](const httplib::Request& request,
+                                                  httplib::Response& response) {
       answer(handler_, request, response);
     };
     server_.Get(".*", route).Post(".*", route).Delete(".*", route);

@@ -32,7 +32,8 @@ size_t appendSpecial(std::string& out, std::string_view text) {
   const auto byte = static_cast<uint8_t>(text.front());
   if (byte >= 0x80) {
     utf8proc_int32_t codePoint = 0;
-    const auto size = utf8proc_iterate(reinterpret_cast<const uint8_t*>(text.data()), text.size(), &codePoint);
+    const auto size =
+        utf8proc_iterate(reinterpret_cast<const uint8_t*>(text.data()), text.size(), &codePoint);
     out += size > 0 ? text.substr(0, size) : "\uFFFD";
     return size > 0 ? size : 1;
   }
@@ -169,7 +170,8 @@ void appendJsonValue(std::string& out, const Vector& vector, uint32_t row, Times
   }
 }
 
-void appendJsonRow(std::string& out, std::span<const VectorPtr> columns, uint32_t row, Timestamps timestamps) {
+void appendJsonRow(std::string& out, std::span<const VectorPtr> columns, uint32_t row,
+                   Timestamps timestamps) {
   out += '[';
   for (size_t i = 0; i < columns.size(); ++i) {
     if (i > 0) out += ',';

@@ -58,8 +58,10 @@ std::string signatureJson(const Type& type, Timestamps timestamps) {
       continue;
     }
     const std::string& name = type.fieldNames()[i];
-    const std::string field = name.empty() ? "" : fmt::format(R"("fieldName":{{"name":{}}},)", jsonString(name));
-    arguments.push_back(fmt::format(R"({{"kind":"NAMED_TYPE","value":{{{}"typeSignature":{}}}}})", field, child));
+    const std::string field =
+        name.empty() ? "" : fmt::format(R"("fieldName":{{"name":{}}},)", jsonString(name));
+    arguments.push_back(
+        fmt::format(R"({{"kind":"NAMED_TYPE","value":{{{}"typeSignature":{}}}}})", field, child));
   }
   return fmt::format(R"({{"rawType":"{}","arguments":[{}]}})", type.baseName(), fmt::join(arguments, ","));
 }
@@ -82,14 +84,15 @@ std::string columnsJson(std::span<const ColumnSchema> columns, Timestamps timest
 
 std::string errorJson(const Error& error) {
   const SourcePosition position = error.position();
-  const std::string location =
-      position.known() ? fmt::format(R"(,"errorLocation":{{"lineNumber":{},"columnNumber":{}}})", position.line,
-                                     position.column)
-                       : "";
-  return fmt::format(R"({{"message":{0},"errorCode":{1},"errorName":"{2}","errorType":"{3}"{4},)"
-                     R"("failureInfo":{{"type":"rubato.Error","message":{0},"suppressed":[],"stack":[]{4}}}}})",
-                     jsonString(error.what()), static_cast<int32_t>(error.code()), errorName(error.code()),
-                     errorKind(error.code()), location);
+  const std::string location = position.known()
+                                   ? fmt::format(R"(,"errorLocation":{{"lineNumber":{},"columnNumber":{}}})",
+                                                 position.line, position.column)
+                                   : "";
+  return fmt::format(
+      R"({{"message":{0},"errorCode":{1},"errorName":"{2}","errorType":"{3}"{4},)"
+      R"("failureInfo":{{"type":"rubato.Error","message":{0},"suppressed":[],"stack":[]{4}}}}})",
+      jsonString(error.what()), static_cast<int32_t>(error.code()), errorName(error.code()),
+      errorKind(error.code()), location);
 }
 
 std::string statsJson(QueryState state, QueryTimes times, QueryContext& query) {
@@ -107,8 +110,8 @@ std::string statsJson(QueryState state, QueryTimes times, QueryContext& query) {
       R"("progressPercentage":{13:.1f},"runningPercentage":{14:.1f}}})",
       stateName(state), state == QueryState::kQueued, state != QueryState::kQueued, total,
       state == QueryState::kRunning ? total - completed - running : 0, running, completed,
-      progress.workNanos / 1'000'000, times.queued.count(), times.elapsed.count(), progress.scannedRows.load(),
-      progress.readBytes.load(), query.memory()->peak(),
+      progress.workNanos / 1'000'000, times.queued.count(), times.elapsed.count(),
+      progress.scannedRows.load(), progress.readBytes.load(), query.memory()->peak(),
       state == QueryState::kFinished ? 100.0 : percentage(completed), percentage(running));
 }
 

@@ -114,7 +114,8 @@ std::optional<HttpResponse> ServedQuery::page(uint64_t token) {
   lastContact_ = Clock::now();
   const auto isNext = [&] { return token == lastToken_ + 1 && !delivered_; };
   // A retry of this very request may take the page meanwhile.
-  pageReady_.wait_for(lock, kLongestPoll, [&] { return !isNext() || ended() || rows_.size() >= kFullPageBytes; });
+  pageReady_.wait_for(lock, kLongestPoll,
+                      [&] { return !isNext() || ended() || rows_.size() >= kFullPageBytes; });
   if (isNext()) {
     lastToken_ = token;
     lastPage_ = takePage();
@@ -134,8 +135,9 @@ std::string ServedQuery::openPage(std::optional<uint64_t> nextToken) const {
                          .elapsed = duration_cast<milliseconds>(last - created_)};
   // Some clients stop at FINISHED or FAILED, so only the last page may say so.
   const QueryState state = nextToken && ended() ? QueryState::kRunning : state_;
-  std::string json = fmt::format(R"({{"id":"{}","infoUri":{},"stats":{},"warnings":[])", id_,
-                                 jsonString(baseUrl_ + "/v1/query/" + id_), statsJson(state, times, *context_));
+  std::string json =
+      fmt::format(R"({{"id":"{}","infoUri":{},"stats":{},"warnings":[])", id_,
+                  jsonString(baseUrl_ + "/v1/query/" + id_), statsJson(state, times, *context_));
   if (nextToken) {
     json += R"(,"nextUri":)" +
             jsonString(fmt::format("{}/v1/statement/executing/{}/{}/{}", baseUrl_, id_, secret_, *nextToken));

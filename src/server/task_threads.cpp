@@ -10,7 +10,8 @@ void TaskThreads::submit(std::function<void()> task) {
     const std::scoped_lock lock(mutex_);
     tasks_.push_back(std::move(task));
     try {
-      if (threads_.size() < std::min(limit_, busy_ + tasks_.size())) threads_.emplace_back([this] { work(); });
+      if (threads_.size() < std::min(limit_, busy_ + tasks_.size()))
+        threads_.emplace_back([this] { work(); });
     } catch (const std::system_error&) {
       // The system allows no more threads, so the task waits for one of those that exist.
       if (threads_.empty()) throw;

@@ -57,7 +57,8 @@ void runFile(const fs::path& path, bool update, Totals& totals) {
     std::fflush(stdout);
   }
   if (const std::string updated = formatRecords(records); update && updated != text) {
-    if (!(std::ofstream(path) << updated << std::flush)) throw std::runtime_error("cannot write " + path.string());
+    if (!(std::ofstream(path) << updated << std::flush))
+      throw std::runtime_error("cannot write " + path.string());
     fmt::print("updated {}\n", path.string());
   }
 }
@@ -79,7 +80,10 @@ bool runAll(std::vector<std::string> arguments) {
 int main(int argc, char** argv) {
   rubato::deepenThreadStacks();
   try {
-    return std::async(std::launch::async, rubato::runAll, std::vector<std::string>(argv + 1, argv + argc)).get() ? 0 : 1;
+    return std::async(std::launch::async, rubato::runAll, std::vector<std::string>(argv + 1, argv + argc))
+                   .get()
+               ? 0
+               : 1;
   } catch (const std::exception& error) {
     fmt::print(stderr, "sql_test: {}\n", error.what());
     return 2;

@@ -97,17 +97,20 @@ std::string block(std::string_view title, const Lines& lines) {
   return text;
 }
 
-[[noreturn]] void unknownWord(std::string_view word) { throw Mismatch{fmt::format("unknown word '{}'", word)}; }
+[[noreturn]] void unknownWord(std::string_view word) {
+  throw Mismatch{fmt::format("unknown word '{}'", word)};
+}
 
 // `word` is fires=a,b or skips=a,b.
 void checkRules(std::string_view word, const std::vector<std::string_view>& fired) {
   const bool fires = word.starts_with("fires=");
   if (!fires && !word.starts_with("skips=")) unknownWord(word);
   for (const std::string_view rule : split(word.substr(word.find('=') + 1), ",")) {
-    if (std::ranges::count(ruleNames(), rule) == 0) throw Mismatch{fmt::format("there is no rule '{}'", rule)};
+    if (std::ranges::count(ruleNames(), rule) == 0)
+      throw Mismatch{fmt::format("there is no rule '{}'", rule)};
     if ((std::ranges::count(fired, rule) > 0) != fires) {
-      throw Mismatch{
-          fmt::format("{} {}; these fired: {}", rule, fires ? "did not fire" : "fired", fmt::join(fired, ", "))};
+      throw Mismatch{fmt::format("{} {}; these fired: {}", rule, fires ? "did not fire" : "fired",
+                                 fmt::join(fired, ", "))};
     }
   }
 }
@@ -115,7 +118,8 @@ void checkRules(std::string_view word, const std::vector<std::string_view>& fire
 }  // namespace
 
 // The same threads on every machine, and more than one.
-RecordRunner::RecordRunner(bool update) : update_(update), engine_({.threads = 2}), session_(engine_.newSession()) {
+RecordRunner::RecordRunner(bool update)
+    : update_(update), engine_({.threads = 2}), session_(engine_.newSession()) {
   session_.moveTo("tpch", "tiny");
 }
 
@@ -133,7 +137,9 @@ void RecordRunner::check(Record& record) {
 }
 
 void RecordRunner::reject(Record& record, Lines actual) const {
-  if (!update_) throw Mismatch{"wrong result" + block("expected", record.expected.value_or(Lines())) + block("got", actual)};
+  if (!update_)
+    throw Mismatch{"wrong result" + block("expected", record.expected.value_or(Lines())) +
+                   block("got", actual)};
   record.expected = std::move(actual);
 }
 

@@ -58,8 +58,8 @@ std::unique_ptr<Connector> makeFolderConnector(const std::string& folder) {
   return std::make_unique<FolderConnector>(folder);
 }
 
-std::shared_ptr<const ConnectorTable> openPathTable(const std::string& path) {
-  return makeFileTable({.table = path}, listPattern(path));
+std::shared_ptr<const ConnectorTable> openPathTable(const std::string& path, const std::string& root) {
+  return makeFileTable({.table = path}, listPattern(path, Confinement(root)));
 }
 
 }  // namespace rubato

@@ -43,8 +43,8 @@ std::string withSlash(const std::string& folder) {
 // Finds the files below a root that match a pattern, or lie in a folder that does, in one pass.
 class Walk {
  public:
-  Walk(const std::string& root, std::vector<std::string> pattern)
-      : root_(withSlash(root)), pattern_(std::move(pattern)) {}
+  Walk(const std::string& root, std::vector<std::string> pattern, const Confinement& confinement)
+      : root_(withSlash(root)), pattern_(std::move(pattern)), confinement_(confinement) {}
 
   std::vector<ListedFile> run() {
     visit(root_, closed({0}));
@@ -77,6 +77,7 @@ class Walk {
 
   void visit(const std::string& folder, const Progress& progress) {
     const std::string openable = folder.empty() ? "." : folder;
+    confinement_.check(openable);
     const struct stat status = statusOf(openable);
     if (!visited_.emplace(status.st_dev, status.st_ino).second) {
       fail(ErrorCode::kHiveFilesystemError, "Folder '{}' is reached twice, through a symbolic link", folder);
@@ -90,6 +91,7 @@ class Walk {
       if (entry.isFolder) {
         if (!next.empty()) visit(path + '/', next);
       } else if (next.contains(pattern_.size())) {
+        confinement_.check(path);
         files_.push_back(describeFile(path, root_.size(), statusOf(path)));
       }
     }
@@ -97,6 +99,7 @@ class Walk {
 
   std::string root_;
   std::vector<std::string> pattern_;
+  const Confinement& confinement_;
   std::set<std::pair<dev_t, ino_t>> visited_;
   std::vector<ListedFile> files_;
 };
@@ -142,28 +145,32 @@ std::vector<FolderEntry> readFolder(const std::string& folder) {
   return entries;
 }
 
-std::vector<ListedFile> listPath(const std::string& path) {
+std::vector<ListedFile> listPath(const std::string& path, const Confinement& confinement) {
+  confinement.check(path);
   const struct stat status = statusOf(path);
   if (!S_ISDIR(status.st_mode)) return {describeFile(path, path.size(), status)};
-  std::vector<ListedFile> files = Walk(path, {}).run();
+  std::vector<ListedFile> files = Walk(path, {}, confinement).run();
   if (files.empty()) fail(ErrorCode::kHiveFileNotFound, "Folder '{}' holds no data files", path);
   return files;
 }
 
-std::vector<ListedFile> listPattern(const std::string& pattern) {
+std::vector<ListedFile> listPattern(const std::string& pattern, const Confinement& confinement) {
   if (pattern.size() >= PATH_MAX || pattern.find('\0') != std::string::npos) {
     fail(ErrorCode::kHiveFileNotFound, "A path must be shorter than {} bytes and hold no NUL", PATH_MAX);
   }
   if (pattern.find("://") != std::string::npos) {
     fail(ErrorCode::kNotSupported, "Cannot read '{}': only local files are supported", pattern);
   }
-  const size_t wildcard = pattern.find_first_of("*?[");
-  if (wildcard == std::string::npos || localFileVersion(pattern)) return listPath(pattern);
+  const std::string prefix = confinement.prefixFor(pattern);
+  const std::string path = prefix + pattern;
+  const size_t wildcard = path.find_first_of("*?[", prefix.size());
+  if (wildcard == std::string::npos || localFileVersion(path)) return listPath(path, confinement);
 
-  const std::string root = pattern.substr(0, pattern.rfind('/', wildcard) + 1);
+  const std::string root = path.substr(0, path.rfind('/', wildcard) + 1);
+  confinement.check(root);
   std::vector<ListedFile> files;
   if (root.empty() || localFileVersion(root))
-    files = Walk(root, splitPath(pattern.substr(root.size()))).run();
+    files = Walk(root, splitPath(path.substr(root.size())), confinement).run();
   if (files.empty()) fail(ErrorCode::kHiveFileNotFound, "No file matches '{}'", pattern);
   return files;
 }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "connector/files/confinement.h"
 #include "format/input_file.h"
 
 namespace rubato {
@@ -30,8 +31,8 @@ std::vector<FolderEntry> readFolder(const std::string& folder);
 
 // The file itself, or the visible files anywhere below the folder, in a fixed order. Throws if there are
 // none.
-std::vector<ListedFile> listPath(const std::string& path);
+std::vector<ListedFile> listPath(const std::string& path, const Confinement& confinement = {});
 // As listPath for everything that matches. `**` is any number of folders. A path that exists is no pattern.
-std::vector<ListedFile> listPattern(const std::string& pattern);
+std::vector<ListedFile> listPattern(const std::string& pattern, const Confinement& confinement = {});
 
 }  // namespace rubato
