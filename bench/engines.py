@@ -22,8 +22,8 @@ RUBATO_SESSION = {"data_cache_enabled": "false", "result_cache_enabled": "false"
 CLICKHOUSE_SETTINGS = {
     # Standard outer joins, without which query 13 is wrong.
     "join_use_nulls": 1,
-    # The data has no NULLs, and ClickHouse is faster when its types say so.
-    "schema_inference_make_columns_nullable": 0,
+    # Sizes from earlier runs lead to worse join orders over files: query 8 takes three times as long.
+    "use_hash_table_stats_for_join_reordering": 0,
     # These remember results from one query to the next.
     "use_cache_for_count_from_files": 0,
     "use_query_condition_cache": 0,
@@ -117,7 +117,7 @@ def clickhouse_on_orc(data: Path, threads: int) -> Iterator[Engine]:
         for name, value in {**CLICKHOUSE_SETTINGS, "max_threads": threads}.items():
             run(f"SET {name} = {value}")
         for table in TABLES:
-            run(f"CREATE TABLE {table} ENGINE = File(ORC, {quoted(data / table / '*')})")
+            run(f"CREATE VIEW {table} AS SELECT * FROM file({quoted(data / table / '*')}, ORC)")
         yield Engine(f"ClickHouse {run('SELECT version()').rows[0][0]}", run)
 
 

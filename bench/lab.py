@@ -80,14 +80,14 @@ def _copy_queries(target: Path) -> None:
         (target / f"q{file.name}").write_text(text)
 
 
-def _trino_settings(home: Path, node: Path, port: int) -> dict[str, list[str]]:
+def _trino_settings(node: Path, port: int) -> dict[str, list[str]]:
     return {
         "jvm.config": ["-Xmx8G", "-Djdk.attach.allowAttachSelf=true", "-Duser.timezone=UTC"],
         "node.properties": [
             "node.environment=bench",
             f"node.bind-ip={HOST}",
             f"node.internal-address={HOST}",
-            f"plugin.dir={home}/plugin",
+            f"plugin.dir={node}/plugin",
         ],
         "config.properties": [f"http-server.http.port={port}", f"discovery.uri=http://{HOST}:{port}"],
         "catalog/tpch.properties": ["connector.name=tpch"],
@@ -112,7 +112,10 @@ def _trino(node: Path) -> Iterator[Client]:
     home, port = prefix / "opt" / "trino-server", free_port()
     (node / "etc" / "catalog").mkdir(parents=True)
     (node / "lake").mkdir()
-    for name, lines in _trino_settings(home, node, port).items():
+    (node / "plugin").mkdir()
+    for plugin in ("hive", "tpch"):
+        (node / "plugin" / plugin).symlink_to(home / "plugin" / plugin)
+    for name, lines in _trino_settings(node, port).items():
         (node / "etc" / name).write_text("\n".join(lines) + "\n")
 
     # `run` replaces the launcher with the server, so ending this process ends the server.
