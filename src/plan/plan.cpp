@@ -77,12 +77,6 @@ PlanPtr withInputs(const PlanPtr& plan, std::vector<PlanPtr> inputs) {
   return inputs == plan->inputs() ? plan : makePlan(plan->operation(), std::move(inputs));
 }
 
-size_t positionOf(ColumnId id, std::span<const Column> columns) {
-  const auto found = std::ranges::find(columns, id, &Column::id);
-  invariant(found != columns.end(), "a plan uses a column that its input lacks");
-  return found - columns.begin();
-}
-
 Column PlanIds::newColumn(std::string name, Type type) {
   names_.push_back(std::move(name));
   return {static_cast<ColumnId>(names_.size() - 1), std::move(type)};
