@@ -1,0 +1,19 @@
+#include "sql/grammar.h"
+
+namespace rubato::grammar {
+
+ast::ExpressionPtr share(ast::Expression&& node) {
+  return std::make_shared<ast::Expression>(std::move(node));
+}
+ast::RelationPtr share(ast::Relation&& node) { return std::make_shared<ast::Relation>(std::move(node)); }
+ast::QueryPtr share(ast::Query&& node) { return std::make_shared<ast::Query>(std::move(node)); }
+
+ast::Expression impliedCall(std::string_view name, SourcePosition position, ast::Expressions arguments) {
+  return {.kind = ast::ExpressionKind::kCall,
+          .position = position,
+          .names = {{.name = std::string(name), .spelling = std::string(name), .position = position}},
+          .arguments = std::move(arguments),
+          .clauses = std::make_shared<ast::CallClauses>()};
+}
+
+}  // namespace rubato::grammar

@@ -1,0 +1,160 @@
+#include "sql/token_cursor.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "sql/limits.h"
+
+namespace rubato {
+namespace {
+
+// Tokens that are wrong wherever they stand get a message of their own.
+std::string_view lexicalFault(const Token& token) {
+  switch (token.kind) {
+    case TokenKind::kDigitName:
+      return "identifiers must not start with a digit; surround the identifier with double quotes";
+    case TokenKind::kBackquotedName:
+      return "backquoted identifiers are not supported; use double quotes to quote identifiers";
+    case TokenKind::kUnterminated:
+      if (token.text.front() == '/') return "this comment is never closed";
+      return token.text.front() == '"' || token.text.front() == '`' ? "this quoted identifier is never closed"
+                                                                    : "this string is never closed";
+    default:
+      return {};
+  }
+}
+
+std::string listOf(const std::vector<std::string_view>& spellings) {
+  std::vector<std::string> items;
+  for (const std::string_view spelling : spellings) {
+    const bool description = spelling.size() > 2 && spelling.front() == '<';
+    items.push_back(description ? std::string(spelling) : fmt::format("'{}'", spelling));
+  }
+  std::ranges::sort(items);
+  items.erase(std::ranges::unique(items).begin(), items.end());
+  std::string list;
+  for (const std::string& item : items) list += (list.empty() ? "" : ", ") + item;
+  return list;
+}
+
+}  // namespace
+
+TokenCursor::TokenCursor(std::string_view text) {
+  Lexer lexer(text);
+  do {
+    tokens_.push_back(lexer.next());
+  } while (tokens_.back().kind != TokenKind::kEnd);
+
+  closers_.assign(tokens_.size(), tokens_.size() - 1);
+  std::vector<size_t> open;
+  for (size_t i = 0; i < tokens_.size(); ++i) {
+    if (tokens_[i].is("(")) {
+      open.push_back(i);
+    } else if (tokens_[i].is(")") && !open.empty()) {
+      closers_[open.back()] = i;
+      open.pop_back();
+    }
+  }
+}
+
+const Token& TokenCursor::peek(size_t ahead) const {
+  return tokens_[std::min(next_ + ahead, tokens_.size() - 1)];
+}
+
+bool TokenCursor::atAny(Spellings spellings, size_t ahead) const {
+  return std::ranges::any_of(spellings, [&](std::string_view spelling) { return at(spelling, ahead); });
+}
+
+bool TokenCursor::atSequence(Spellings spellings) const {
+  size_t ahead = 0;
+  return std::ranges::all_of(spellings, [&](std::string_view spelling) { return at(spelling, ahead++); });
+}
+
+size_t TokenCursor::pastParentheses(size_t ahead) const { return closers_[next_ + ahead] + 1 - next_; }
+
+std::string_view TokenCursor::rest() const { return {peek().text.begin(), tokens_.back().text.end()}; }
+
+const Token& TokenCursor::advance() {
+  const Token& token = peek();
+  if (token.kind != TokenKind::kEnd) ++next_;
+  tried_.clear();
+  return token;
+}
+
+bool TokenCursor::accept(std::string_view spelling) { return acceptSequence({spelling}); }
+
+bool TokenCursor::acceptSequence(Spellings spellings) {
+  if (!atSequence(spellings)) {
+    if (!at(*spellings.begin())) tried_.push_back(*spellings.begin());
+    return false;
+  }
+  for (size_t i = 0; i < spellings.size(); ++i) advance();
+  return true;
+}
+
+std::optional<std::string> TokenCursor::acceptAny(Spellings spellings) {
+  for (const std::string_view spelling : spellings) {
+    if (accept(spelling)) return asciiLower(spelling);
+  }
+  return std::nullopt;
+}
+
+void TokenCursor::expect(std::string_view spelling) {
+  if (!accept(spelling)) mismatch();
+}
+
+void TokenCursor::expectSequence(Spellings spellings) {
+  for (const std::string_view spelling : spellings) expect(spelling);
+}
+
+std::string TokenCursor::expectAny(Spellings spellings) {
+  std::optional<std::string> taken = acceptAny(spellings);
+  if (!taken) mismatch();
+  return *std::move(taken);
+}
+
+void TokenCursor::expectEnd() {
+  if (peek().kind != TokenKind::kEnd) mismatch("<EOF>");
+}
+
+void TokenCursor::mismatch(std::string_view wanted) {
+  const Token& token = peek();
+  if (const std::string_view fault = lexicalFault(token); !fault.empty()) {
+    failAt(token.position, ErrorCode::kSyntaxError, "{}", fault);
+  }
+  std::string hint;
+  if (token.kind == TokenKind::kWord) {
+    std::vector<std::string> keywords(tried_.begin(), tried_.end());
+    std::erase_if(keywords, [](const std::string& keyword) { return keyword.size() <= 2; });
+    hint = didYouMean(asciiUpper(token.text), keywords);
+  }
+  if (!wanted.empty()) tried_.push_back(wanted);
+  failAt(token.position, ErrorCode::kSyntaxError, "mismatched input '{}'. Expecting: {}{}",
+         token.kind == TokenKind::kEnd ? "<EOF>" : token.text, listOf(tried_), hint);
+}
+
+Nesting::Nesting(TokenCursor& tokens, int levels)
+    : tokens_(tokens), levels_(levels), outerDeepest_(tokens.deepest_) {
+  tokens_.depth_ += levels_;
+  tokens_.deepest_ = tokens_.depth_;
+  check();
+}
+
+Nesting::~Nesting() {
+  tokens_.depth_ -= levels_;
+  tokens_.deepest_ = std::max(tokens_.deepest_, outerDeepest_);
+}
+
+void Nesting::wrap(int levels) {
+  tokens_.deepest_ += levels;
+  check();
+}
+
+void Nesting::check() const {
+  if (tokens_.deepest_ > kMaxNesting) {
+    failAt(tokens_.position(), ErrorCode::kSyntaxError, "statement is nested more than {} levels deep",
+           kMaxNesting);
+  }
+}
+
+}  // namespace rubato
