@@ -6,6 +6,8 @@
 
 namespace rubato {
 
+struct Statistics;
+
 // Guesses the sizes of plans from the tables' footers, and remembers its guesses. A Materialized leaf
 // counts with its exact size.
 class Estimator {
@@ -16,6 +18,8 @@ class Estimator {
   double rows(const PlanPtr& plan);
   // The distinct combinations of some of the plan's output columns.
   double distinctValues(const PlanPtr& plan, std::span<const Column> columns);
+  // Good for as long as the estimator lives.
+  const Statistics& statistics(const PlanPtr& plan);
 
  private:
   class Memo;

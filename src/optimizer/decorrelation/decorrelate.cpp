@@ -1,0 +1,137 @@
+// Rewrites correlated joins, the outermost first, so that a left side never has outer references itself.
+#include "optimizer/aggregate_tools.h"
+#include "optimizer/decorrelation/subquery.h"
+#include "optimizer/rules.h"
+
+namespace rubato {
+namespace {
+
+// Projections and filters over one row: a global aggregate, or a SELECT without FROM.
+bool derivesFromOneRow(const Plan& plan) {
+  if (const auto* aggregate = plan.as<Aggregate>()) return aggregate->keys.empty();
+  if (const auto* values = plan.as<Values>()) return values->rows.size() == 1;
+  return (plan.as<Project>() || plan.as<Filter>()) && derivesFromOneRow(*plan.input());
+}
+
+class Decorrelator {
+ public:
+  explicit Decorrelator(RuleContext& context) : context_(context), ids_(context.ids()) {}
+
+  PlanPtr rewrite(const PlanPtr& plan) {
+    const auto* join = plan->as<Join>();
+    if (!join || !join->correlated)
+      return rewriteInputs_(plan, [&](const PlanPtr& input) { return rewrite(input); });
+    const PlanPtr left = rewrite(plan->input(0));
+    const Subquery subquery(plan->input(1), left->outputs());
+    if (subquery.isCorrelated(subquery.plan()) && derivesFromOneRow(*subquery.plan())) {
+      return joinOneRow(*join, left, subquery.plan());
+    }
+    return joinRows(*join, left, subquery);
+  }
+
+ private:
+  // The left rows, each extended by the one row of a subquery.
+  struct Extended {
+    PlanPtr plan;
+    // The new columns behind the subquery's own.
+    Substitution columns;
+    // Null if every left row has its row.
+    ExprPtr present;
+  };
+
+  PlanPtr joinRows(Join join, PlanPtr left, const Subquery& subquery) {
+    std::optional<Flattened> right = pullUpCorrelation(subquery, ids_);
+    if (!right) {
+      context_.fired(step::kDecorrelateByDomain);
+      left = makePlan(Shared{ids_.newSharedId(), left->outputs()}, {withNewIds(left, ids_)});
+      const PlanPtr domain = withNewIds(makePlan(Aggregate{subquery.parameters(), {}}, {left}), ids_);
+      right = pushDownDomain(subquery, domain, ids_);
+    } else if (!right->conjuncts.empty()) {
+      context_.fired(step::kDecorrelateDirectly);
+    }
+    append(right->conjuncts, conjunctsOf(join.condition));
+    join.condition = conditionOf(std::move(right->conjuncts));
+    join.correlated = false;
+    return makePlan(std::move(join), {std::move(left), rewrite(pushDownFilters(right->plan, context_))});
+  }
+
+  // With one row for each left row, the rest of the subquery can run above the join.
+  PlanPtr joinOneRow(const Join& join, const PlanPtr& left, const PlanPtr& subquery) {
+    Extended rows = extend(left, subquery);
+    if (join.condition) require(rows, join.condition);
+    ProjectBuilder project(left->outputs());
+    if (join.kind == JoinKind::kMark) {
+      const ExprPtr test = join.markTest ? substitute(join.markTest, rows.columns) : booleanLiteral(true);
+      project.define(join.mark, rows.present ? makeCase({rows.present, test, booleanLiteral(false)}) : test);
+      return std::move(project).over(rows.plan);
+    }
+    if (join.kind == JoinKind::kInner) {
+      rows.plan = filtered(rows.plan, conjunctsOf(std::exchange(rows.present, nullptr)));
+    }
+    for (const Column& column : subquery->outputs()) {
+      project.define(column, onlyIf(rows.present, substitute(makeColumn(column), rows.columns)));
+    }
+    return std::move(project).over(rows.plan);
+  }
+
+  Extended extend(const PlanPtr& left, const PlanPtr& plan) {
+    if (const auto* aggregate = plan->as<Aggregate>())
+      return extendByAggregate(left, *aggregate, plan->input());
+    if (const auto* values = plan->as<Values>()) {
+      Extended rows{left};
+      define(rows, values->columns, values->rows[0]);
+      return rows;
+    }
+    Extended rows = extend(left, plan->input());
+    if (const auto* filter = plan->as<Filter>()) {
+      require(rows, filter->predicate);
+    } else {
+      define(rows, plan->as<Project>()->columns, plan->as<Project>()->expressions);
+    }
+    return rows;
+  }
+
+  void define(Extended& rows, const Columns& columns, const Exprs& expressions) {
+    ProjectBuilder project(rows.plan->outputs());
+    for (size_t i = 0; i < columns.size(); ++i) {
+      const ExprPtr value = substitute(expressions[i], rows.columns);
+      const Column column = project.compute(value->canFail ? onlyIf(rows.present, value) : value, ids_);
+      rows.columns[columns[i].id] = makeColumn(column);
+    }
+    rows.plan = std::move(project).over(rows.plan);
+  }
+
+  void require(Extended& rows, const ExprPtr& predicate) {
+    ProjectBuilder project(rows.plan->outputs());
+    rows.present =
+        makeColumn(project.compute(onlyIf(rows.present, substitute(predicate, rows.columns)), ids_));
+    rows.plan = std::move(project).over(rows.plan);
+  }
+
+  // Grouped by a constant, the aggregate has no row for an empty input, and so is an ordinary subquery.
+  // The left join brings those rows back, with 0 for a count.
+  Extended extendByAggregate(const PlanPtr& left, const Aggregate& aggregate, const PlanPtr& input) {
+    ProjectBuilder keyed(input->outputs());
+    Aggregate grouped{{keyed.compute(booleanLiteral(true), ids_)}, aggregate.calls};
+    Columns outputs;
+    Exprs results;
+    for (AggregateCall& call : grouped.calls) {
+      outputs.push_back(std::exchange(call.output, copyOf(call.output, ids_)));
+      results.push_back(resultOrEmpty(call, call.output));
+    }
+    const Subquery subquery(makePlan(std::move(grouped), {std::move(keyed).over(input)}), left->outputs());
+    Extended rows{joinRows(Join{.kind = JoinKind::kLeft}, left, subquery)};
+    define(rows, outputs, results);
+    return rows;
+  }
+
+  RuleContext& context_;
+  PlanIds& ids_;
+  InputRewriter rewriteInputs_;
+};
+
+}  // namespace
+
+PlanPtr decorrelate(const PlanPtr& plan, RuleContext& context) { return Decorrelator(context).rewrite(plan); }
+
+}  // namespace rubato

@@ -1,0 +1,62 @@
+#include "optimizer/decorrelation/subquery.h"
+
+#include "optimizer/properties.h"
+
+namespace rubato {
+namespace {
+
+std::vector<SortKey> orderOf(const Plan& plan) {
+  if (const auto* sort = plan.as<Sort>()) return sort->keys;
+  if (const auto* rank = plan.as<Rank>()) return rank->order;
+  if (plan.as<Project>() || plan.as<Filter>() || plan.as<Limit>()) return orderOf(*plan.input());
+  return {};
+}
+
+}  // namespace
+
+Subquery::Subquery(PlanPtr plan, const Columns& outer) : plan_(std::move(plan)), outer_(outer) {
+  analyze(*plan_);
+}
+
+bool Subquery::analyze(const Plan& node) {
+  if (node.as<Shared>()) return false;
+  bool correlated = false;
+  const auto note = [&](const Column& column) {
+    if (!outer_.contains(column.id)) return;
+    correlated = true;
+    addIfAbsent(parameters_, column);
+  };
+  forEachPart(node, note, [&](const ExprPtr& expr) { forEachColumn(*expr, note); });
+  for (const PlanPtr& input : node.inputs()) correlated |= analyze(*input);
+  if (correlated) correlated_.insert(&node);
+  return correlated;
+}
+
+bool Subquery::usesOuter(const Plan& node) const {
+  bool uses = false;
+  forEachPart(
+      node, [&](const Column& column) { uses |= outer_.contains(column.id); },
+      [&](const ExprPtr& expr) { uses |= outer_.touches(*expr); });
+  return uses;
+}
+
+PlanPtr limitEachPartition(const Plan& limitOrSort, PlanPtr input, Columns partition, PlanIds& ids) {
+  const auto* sort = limitOrSort.as<Sort>();
+  const Limit limit = sort ? Limit{0, sort->limit} : *limitOrSort.as<Limit>();
+  std::vector<SortKey> order = orderOf(limitOrSort);
+  std::erase_if(order, [&](const SortKey& key) { return !input->produces(key.column.id); });
+  const Column number = ids.newColumn("row_number", Type::bigint());
+  Exprs bounds;
+  if (limit.offset > 0) {
+    bounds.push_back(makeCompare(Comparison::kGreater, makeColumn(number), bigintLiteral(limit.offset)));
+  }
+  if (limit.count) {
+    const ExprPtr last = bigintLiteral(addRows(limit.offset, *limit.count));
+    bounds.push_back(makeCompare(Comparison::kLessOrEqual, makeColumn(number), last));
+  }
+  if (bounds.empty()) return input;
+  return filtered(makePlan(Rank{std::move(partition), std::move(order), false, number}, {std::move(input)}),
+                  std::move(bounds));
+}
+
+}  // namespace rubato

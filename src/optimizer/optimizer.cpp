@@ -1,0 +1,76 @@
+#include "optimizer/optimizer.h"
+
+#include "optimizer/rules.h"
+
+namespace rubato {
+namespace {
+
+// These never make a plan worse, and hold inside correlated subqueries too.
+constexpr Rule kNormalizingRules[] = {
+    {"propagate_empty", propagateEmpty},
+    {"merge_projects", mergeProjects},
+    {"remove_limit", removeLimit},
+    {"merge_limits", mergeLimits},
+    {"limit_into_sort", limitIntoSort},
+    {"push_down_limit", pushDownLimit},
+    {"right_join_to_left", rightJoinToLeft},
+    {"single_join_to_left", singleJoinToLeft},
+    {"one_row_join_to_inner", oneRowJoinToInner},
+    {"simplify_exists", simplifyExists},
+    {"remove_distinct", removeDistinct},
+    {"remove_dependent_keys", removeDependentKeys},
+};
+
+// These would hide from decorrelation the shapes that it handles best.
+constexpr Rule kExpandingRules[] = {
+    {"quantified_to_extremes", quantifiedToExtremes},
+    {"split_distinct_calls", splitDistinctCalls},
+};
+
+// Until these run, a join has all of its test in its condition, and a scan has no filters.
+constexpr Rule kLoweringRules[] = {
+    {"extract_join_keys", extractJoinKeys},
+    {"filter_into_scan", filterIntoScan},
+    {"merge_projects", mergeProjects},
+};
+
+// The form that depends on no statistics.
+PlanPtr normalize(PlanPtr plan, RuleContext& context) {
+  const Columns outputs = plan->outputs();
+  const auto tidy = [&](const PlanPtr& untidy) {
+    return applyRules(pruneColumns(untidy, outputs, Narrowing::kNone, context), kNormalizingRules, context);
+  };
+  // Filters go down first, so that a subquery's domain comes from the rows that need it.
+  plan = pushDownFilters(tidy(simplifyExpressions(plan, context)), context);
+  plan = applyRules(decorrelate(plan, context), kExpandingRules, context);
+  return tidy(pushDownFilters(tidy(plan), context));
+}
+
+}  // namespace
+
+PlanPtr optimize(PlanPtr plan, PlanIds& ids, const OptimizerSettings& settings,
+                 std::vector<std::string_view>* firedRules) {
+  RuleContext context(ids, settings);
+  const Columns outputs = plan->outputs();
+  plan = shareSubplans(normalize(std::move(plan), context), context);
+  plan = orderJoins(plan, context);
+  if (const PlanPtr early = aggregateBeforeJoins(plan, context); early != plan)
+    plan = orderJoins(early, context);
+  plan = pruneColumns(applyRules(plan, kLoweringRules, context), outputs, Narrowing::kEverywhere, context);
+  if (firedRules) *firedRules = context.firedRules();
+  return plan;
+}
+
+std::vector<std::string_view> ruleNames() {
+#define RUBATO_STEP_NAME(constant, name) step::constant,
+  std::vector<std::string_view> names = {RUBATO_PASS_STEPS(RUBATO_STEP_NAME)};
+#undef RUBATO_STEP_NAME
+  for (const ExprRule& rule : expressionRules()) names.push_back(rule.name);
+  for (const std::span<const Rule> rules :
+       {std::span<const Rule>(kNormalizingRules), {kExpandingRules}, {kLoweringRules}}) {
+    for (const Rule& rule : rules) names.push_back(rule.name);
+  }
+  return names;
+}
+
+}  // namespace rubato

@@ -1,0 +1,151 @@
+// Computes an aggregation once if the plan holds it several times. Other subplans stay apart: storing all
+// of their rows costs much, and shuts out the runtime filters of each reader.
+#include <map>
+
+#include "optimizer/rules.h"
+
+namespace rubato {
+namespace {
+
+// A node apart from its column ids. Columns are named by position, and inputs by their own shapes' numbers.
+struct Shape {
+  std::vector<int64_t> numbers;
+  std::vector<std::string> names;
+  std::vector<size_t> expressions;
+
+  auto operator<=>(const Shape&) const = default;
+};
+
+// What forEachPart does not tell about an operation.
+struct AttributeWriter {
+  Shape& shape;
+
+  void add(std::initializer_list<int64_t> numbers) const {
+    shape.numbers.insert(shape.numbers.end(), numbers);
+  }
+  void add(const std::vector<SortKey>& keys) const {
+    for (const SortKey& key : keys) add({key.descending, key.nullsFirst});
+  }
+
+  template <typename Operation>
+  void operator()(const Operation&) const {}
+  void operator()(const Scan& scan) const {
+    shape.names = {scan.table->name().toString(), scan.table->version()};
+    for (const ScanColumn& column : scan.columns) add({static_cast<int64_t>(column.tableIndex)});
+  }
+  void operator()(const Values& values) const { add({std::ssize(values.rows)}); }
+  void operator()(const Expand& expand) const { add({std::ssize(expand.projections)}); }
+  void operator()(const Aggregate& aggregate) const {
+    for (const AggregateCall& call : aggregate.calls) {
+      shape.names.push_back(call.function->name);
+      add({std::ssize(call.arguments), call.filter != nullptr, call.distinct});
+    }
+  }
+  void operator()(const Sort& sort) const {
+    add(sort.keys);
+    add({sort.limit.value_or(-1)});
+  }
+  void operator()(const Limit& limit) const { add({limit.offset, limit.count.value_or(-1)}); }
+  void operator()(const Rank& rank) const {
+    add(rank.order);
+    add({rank.tiesShare});
+  }
+  void operator()(const Shared& shared) const { add({shared.id}); }
+  void operator()(const Join& join) const {
+    add({static_cast<int64_t>(join.kind), join.condition != nullptr});
+    for (const JoinKey& key : join.keys) add({key.nullsEqual});
+  }
+};
+
+size_t countAggregates(const Plan& plan) {
+  size_t count = plan.as<Aggregate>() ? 1 : 0;
+  if (plan.as<Shared>()) return count;
+  for (const PlanPtr& input : plan.inputs()) count += countAggregates(*input);
+  return count;
+}
+
+class SubplanSharer {
+ public:
+  explicit SubplanSharer(RuleContext& context) : context_(context) {}
+
+  PlanPtr run(const PlanPtr& plan) {
+    classify(*plan);
+    countReaders(*plan);
+    return rewrite(plan);
+  }
+
+ private:
+  // Subplans that give the same rows, column for column.
+  struct Class {
+    size_t readers = 0;
+    uint32_t sharedId = 0;
+    PlanPtr sharedInput;
+  };
+
+  int64_t classify(const Plan& plan) {
+    Shape shape{{static_cast<int64_t>(plan.operation().index()), std::ssize(plan.outputs())}};
+    std::unordered_map<ColumnId, ExprPtr> positions;
+    const auto positionOf = [&](const Column& column) {
+      const auto position = static_cast<ColumnId>(positions.size());
+      return positions.try_emplace(column.id, makeColumn({position, column.type})).first->second->column;
+    };
+    if (!plan.as<Shared>()) {
+      for (const PlanPtr& input : plan.inputs()) {
+        shape.numbers.push_back(classify(*input));
+        for (const Column& column : input->outputs()) positionOf(column);
+      }
+    }
+    std::visit(AttributeWriter{shape}, plan.operation());
+    bool repeatable = !plan.as<Materialized>();
+    forEachPart(
+        plan, [&](const Column& column) { shape.numbers.push_back(positionOf(column)); },
+        [&](const ExprPtr& expr) {
+          repeatable &= expr->deterministic;
+          shape.expressions.push_back(numberOf(substitute(expr, positions)));
+        });
+    if (!repeatable) shape.numbers.push_back(std::ssize(classes_));
+    const auto [entry, added] = numberOfShape_.try_emplace(std::move(shape), classes_.size());
+    if (added) classes_.emplace_back();
+    return classOf_[&plan] = entry->second;
+  }
+
+  size_t numberOf(ExprPtr expr) {
+    return numberOfExpr_.try_emplace(std::move(expr), numberOfExpr_.size()).first->second;
+  }
+
+  // What lies inside a second copy is not read again.
+  void countReaders(const Plan& plan) {
+    if (plan.as<Shared>() || (plan.as<Aggregate>() && ++classes_[classOf_.at(&plan)].readers > 1)) return;
+    for (const PlanPtr& input : plan.inputs()) countReaders(*input);
+  }
+
+  PlanPtr rewrite(const PlanPtr& plan) {
+    if (plan->as<Shared>()) return plan;
+    const auto rewriteInputs = [&] {
+      return rewriteInputs_(plan, [this](const PlanPtr& input) { return rewrite(input); });
+    };
+    Class& same = classes_[classOf_.at(plan.get())];
+    if (same.readers < 2) return rewriteInputs();
+    if (!same.sharedInput) {
+      context_.fired(step::kShareSubplan);
+      same.sharedInput = withNewIds(rewriteInputs(), context_.ids());
+      same.sharedId = context_.ids().newSharedId();
+    }
+    return makePlan(Shared{same.sharedId, plan->outputs()}, {same.sharedInput});
+  }
+
+  RuleContext& context_;
+  InputRewriter rewriteInputs_;
+  std::map<Shape, int64_t> numberOfShape_;
+  std::unordered_map<ExprPtr, size_t, ExprHash, ExprEqual> numberOfExpr_;
+  std::unordered_map<const Plan*, int64_t> classOf_;
+  std::vector<Class> classes_;
+};
+
+}  // namespace
+
+PlanPtr shareSubplans(const PlanPtr& plan, RuleContext& context) {
+  return countAggregates(*plan) < 2 ? plan : SubplanSharer(context).run(plan);
+}
+
+}  // namespace rubato
