@@ -1,8 +1,7 @@
 find_package(absl REQUIRED)
-find_package(Snappy REQUIRED)
 pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libdeflate libzstd liblz4 libbrotlidec)
 
-rubato_layer(USES spi LINKS Snappy::snappy PkgConfig::codecs absl::time)
+rubato_layer(USES spi LINKS PkgConfig::codecs absl::time)
 
 # ORC timestamps need the rules of their writer's time zone, and not every system has them.
 find_path(ZONEINFO UTC PATH_SUFFIXES share/zoneinfo REQUIRED)

@@ -3,7 +3,6 @@
 #include <brotli/decode.h>
 #include <libdeflate.h>
 #include <lz4.h>
-#include <snappy.h>
 #include <zstd.h>
 
 #include <algorithm>
@@ -14,6 +13,7 @@
 
 #include "base/error.h"
 #include "format/lzo.h"
+#include "format/snappy.h"
 
 namespace rubato {
 namespace {
@@ -46,10 +46,8 @@ Written copy(Input input, Output output) {
 }
 
 Written decompressSnappy(Input input, Output output) {
-  size_t size = 0;
-  if (!snappy::GetUncompressedLength(asChars(input), input.size(), &size) || size > output.size()) return {};
-  if (!snappy::RawUncompress(asChars(input), input.size(), asChars(output))) return {};
-  return size;
+  SnappyDecoder decoder(input, output);
+  return decoder.decodeAtLeast(decoder.size());
 }
 
 Written decompressRawDeflate(Input input, Output output) {
