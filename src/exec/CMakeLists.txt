@@ -1,1 +1,1 @@
-rubato_layer(USES spi)
+rubato_layer(USES spi LINKS hwy::hwy_contrib)

@@ -102,6 +102,9 @@ class Vector {
   void retain(std::span<const BufferPtr> owners) {
     owners_.insert(owners_.end(), owners.begin(), owners.end());
   }
+  void retainOwnersOf(const Vector& other) {
+    owners_.insert(owners_.end(), other.owners_.begin(), other.owners_.end());
+  }
   // Drops the rows from `size` on.
   void truncate(uint32_t size) { size_ = size; }
   // A resident vector stays in memory for the rest of the query anyway, as a join's build side does,

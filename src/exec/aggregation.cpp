@@ -1,0 +1,233 @@
+#include "exec/aggregation.h"
+
+#include <set>
+
+#include "exec/group_merge.h"
+#include "expr/conjunct_filter.h"
+#include "expr/evaluator.h"
+
+namespace rubato {
+namespace {
+
+// Tells the batches whose one integer key ascends through many values that have not been seen before,
+// as in a table sorted by it. Those are grouped by runs.
+class ClusterDetector {
+ public:
+  bool clustered(const Vector& key) {
+    constexpr uint32_t kLeastRuns = 32;
+    constexpr uint32_t kRowsPerDescent = 128;
+    if (key.nulls() || repeats_ > 4 + samples_.size() / 8) return false;
+    const std::span values(key.values<int64_t>(), key.size());
+    // A look at the start settles most cases.
+    const size_t looked = std::min<size_t>(values.size(), 512);
+    uint32_t ascents = 0;
+    uint32_t descents = 0;
+    for (size_t row = 1; row < looked; ++row) {
+      ascents += values[row] > values[row - 1];
+      descents += values[row] < values[row - 1];
+    }
+    if (ascents < kLeastRuns || descents > looked / kRowsPerDescent) return false;
+    const auto earlier = samples_.upper_bound(values.front());
+    if (earlier != samples_.end() && *earlier < values.back()) {
+      repeats_ += std::ranges::find(values, *earlier) != values.end();
+    }
+    samples_.insert(values[values.size() / 2]);
+    return true;
+  }
+
+ private:
+  // A key from each clustered batch, and how often one has come again.
+  std::set<int64_t> samples_;
+  size_t repeats_ = 0;
+};
+
+// Flattens each vector once, however many calls read it.
+class FlatArguments {
+ public:
+  VectorPtr get(const VectorPtr& vector) {
+    if (vector->isFlat()) return vector;
+    for (const auto& [encoded, flat] : flattened_) {
+      if (encoded == vector) return flat;
+    }
+    return flattened_.emplace_back(vector, flatten(vector)).second;
+  }
+
+ private:
+  std::vector<std::pair<VectorPtr, VectorPtr>> flattened_;
+};
+
+GroupIds someRows(const GroupIds& groups, Rows rows, PodVector<uint32_t>& ids) {
+  if (rows.size() == groups.rows) return groups;
+  if (groups.ids) gather(groups.ids, sizeof(uint32_t), rows, ids.resize(rows.size()));
+  return {groups.ids ? ids.data() : nullptr, static_cast<uint32_t>(rows.size()), groups.groups, false};
+}
+
+// The calls that share a FILTER, or have none, with one evaluator for their arguments.
+class CallSet {
+ public:
+  CallSet(const Aggregate& aggregate, std::vector<size_t> calls, const Layout& input)
+      : aggregate_(aggregate), calls_(std::move(calls)), evaluator_(allArguments(), input.columns()) {
+    if (const ExprPtr& filter = aggregate.calls[calls_[0]].filter) {
+      filter_.emplace(conjunctsOf(filter), input.columns(), std::vector<size_t>());
+    }
+  }
+
+  void add(const Batch& batch, const GroupIds& groups, GroupTable& table) {
+    if (!filter_) return addAll(batch, groups, table);
+    batch.load();
+    const Rows rows = filter_->select(batch);
+    Batch kept = batch;
+    kept.keep(rows);
+    PodVector<uint32_t> ids;
+    addAll(kept, someRows(groups, rows, ids), table);
+  }
+
+ private:
+  std::vector<ExprPtr> allArguments() const {
+    std::vector<ExprPtr> arguments;
+    for (const size_t call : calls_) std::ranges::copy(aggregate_.calls[call].arguments, std::back_inserter(arguments));
+    return arguments;
+  }
+
+  void addAll(const Batch& batch, const GroupIds& groups, GroupTable& table) {
+    const std::vector<VectorPtr> values = evaluator_.evaluateNarrow(batch);
+    auto next = values.begin();
+    FlatArguments flat;
+    for (const size_t index : calls_) {
+      const AggregateFunction& function = *aggregate_.calls[index].function;
+      std::vector<VectorPtr> arguments;
+      for (size_t i = 0; i < function.parameterTypes.size(); ++i, ++next) {
+        if (!function.readsValues && !(*next)->mayHaveNulls()) continue;
+        arguments.push_back(function.acceptsNarrow ? flat.get(*next) : widen(flat.get(*next)));
+      }
+      PodVector<uint32_t> ids;
+      const GroupIds present = dropNulls(groups, arguments, ids);
+      if (!function.readsValues) arguments.clear();
+      table.accumulator(index).add(present, arguments);
+    }
+  }
+
+  static GroupIds dropNulls(GroupIds groups, std::vector<VectorPtr>& arguments, PodVector<uint32_t>& ids) {
+    for (const VectorPtr& nullable : arguments) {
+      if (!nullable->nulls()) continue;
+      PodVector<uint32_t> rows(groups.rows);
+      const Rows present = rows.first(selectZero(nullable->nulls(), groups.rows, rows.data()));
+      if (present.size() == groups.rows) continue;
+      PodVector<uint32_t> narrowed;
+      groups = someRows(groups, present, narrowed);
+      ids = std::move(narrowed);
+      for (VectorPtr& argument : arguments) argument = take(argument, present);
+    }
+    return groups;
+  }
+
+  const Aggregate& aggregate_;
+  std::vector<size_t> calls_;
+  Evaluator evaluator_;
+  std::optional<ConjunctFilter> filter_;
+};
+
+std::vector<std::vector<size_t>> callsByFilter(const Aggregate& aggregate) {
+  std::vector<std::vector<size_t>> sets;
+  for (size_t index = 0; index < aggregate.calls.size(); ++index) {
+    const ExprPtr& filter = aggregate.calls[index].filter;
+    const auto found = std::ranges::find_if(sets, [&](const std::vector<size_t>& set) {
+      const ExprPtr& other = aggregate.calls[set[0]].filter;
+      return filter && other ? filter->deterministic && sameExpr(*filter, *other) : filter == other;
+    });
+    (found == sets.end() ? sets.emplace_back() : *found).push_back(index);
+  }
+  return sets;
+}
+
+// One worker's part of an aggregation.
+class Aggregator {
+ public:
+  explicit Aggregator(const Aggregate& aggregate)
+      : aggregate_(aggregate), table_(std::make_unique<GroupTable>(aggregate)) {
+    const Layout input = aggregationLayout(aggregate);
+    for (std::vector<size_t>& calls : callsByFilter(aggregate)) calls_.emplace_back(aggregate, std::move(calls), input);
+  }
+
+  void add(const Batch& batch) {
+    std::vector<VectorPtr> keys;
+    keys.reserve(aggregate_.keys.size());
+    for (size_t i = 0; i < aggregate_.keys.size(); ++i) keys.push_back(batch.column(i));
+    const bool clustered = mayBeClustered(keys) && detector_.clustered(*keys[0]);
+    GroupTable& table = clustered ? openRuns() : *table_;
+    const GroupIds groups = clustered ? table.groupRuns(keys[0]) : table.findGroups(keys, batch.rows());
+    for (CallSet& calls : calls_) calls.add(batch, groups, table);
+  }
+
+  void moveTo(PartialGroups& partial) {
+    if (table_->size() > 0) partial.tables.push_back(std::move(table_));
+    if (!runs_.empty()) runs_.back()->seal();
+    std::ranges::move(runs_, std::back_inserter(partial.runs));
+  }
+
+ private:
+  // Flattens the key if so.
+  static bool mayBeClustered(std::span<VectorPtr> keys) {
+    if (keys.size() != 1 || keys[0]->physical() != Physical::kInt64) return false;
+    if (!keys[0]->isFlat() && keys[0]->base()->size() < kBatchRows) return false;
+    keys[0] = flatten(keys[0]);
+    return true;
+  }
+
+  // Tables of runs stay small, so that they grow in the cache and are a unit of work afterwards.
+  GroupTable& openRuns() {
+    constexpr uint32_t kRunsPerTable = 7 * kBatchRows;
+    if (!runs_.empty()) {
+      if (runs_.back()->size() < kRunsPerTable) return *runs_.back();
+      runs_.back()->seal();
+    }
+    return *runs_.emplace_back(std::make_unique<GroupTable>(aggregate_));
+  }
+
+  const Aggregate& aggregate_;
+  std::vector<CallSet> calls_;
+  ClusterDetector detector_;
+  GroupTablePtr table_;
+  std::vector<GroupTablePtr> runs_;
+};
+
+class Aggregation final : public BatchOperator {
+ public:
+  Aggregation(const Aggregate& aggregate, QueryContext& query, BatchOperator& next)
+      : aggregate_(aggregate), query_(query), next_(next), aggregators_(query, [this] {
+          return std::make_unique<Aggregator>(aggregate_);
+        }) {}
+
+  void push(size_t worker, Batch batch) override { aggregators_[worker].add(batch); }
+
+  void finish() override {
+    PartialGroups partial;
+    for (const auto& aggregator : aggregators_.release()) aggregator->moveTo(partial);
+    mergeGroups(std::move(partial), aggregate_, query_, next_);
+  }
+
+ private:
+  const Aggregate& aggregate_;
+  QueryContext& query_;
+  BatchOperator& next_;
+  PerWorker<Aggregator> aggregators_;
+};
+
+}  // namespace
+
+Layout aggregationLayout(const Aggregate& aggregate) {
+  Layout layout(aggregate.keys);
+  invariant(layout.size() == aggregate.keys.size(), "an aggregation's keys are distinct");
+  for (const AggregateCall& call : aggregate.calls) {
+    invariant(!call.distinct, "DISTINCT aggregates are rewritten before they run");
+    for (const ExprPtr& argument : call.arguments) layout.addColumnsOf(argument);
+    layout.addColumnsOf(call.filter);
+  }
+  return layout;
+}
+
+OperatorPtr makeAggregation(const Aggregate& aggregate, QueryContext& query, BatchOperator& next) {
+  return std::make_unique<Aggregation>(aggregate, query, next);
+}
+
+}  // namespace rubato

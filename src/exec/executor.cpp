@@ -1,0 +1,158 @@
+#include "exec/executor.h"
+
+#include <mutex>
+
+#include "base/thread_pool.h"
+#include "exec/aggregation.h"
+#include "exec/collector.h"
+#include "exec/hash_join.h"
+#include "exec/sorting.h"
+#include "exec/sources.h"
+#include "exec/streaming.h"
+#include "plan/stage_result.h"
+
+namespace rubato {
+namespace {
+
+// Chains operators from the top of a plan down, and runs each source as it reaches it. A node is asked
+// for just the columns that the one above needs, in that one's order.
+class Pipelines {
+ public:
+  Pipelines(QueryContext& query, RowCounts* counts) : query_(query), counts_(counts) {}
+
+  void run(const Plan& plan, const Layout& output, BatchOperator& next) {
+    if (next.demand() == Demand::kNoMoreRows) return;
+    const OperatorPtr counter = counts_ ? makeRowCounter((*counts_)[&plan], next) : nullptr;
+    std::visit([&](const auto& operation) { run(operation, plan, output, counter ? *counter : next); },
+               plan.operation());
+  }
+
+ private:
+  void feed(const Plan& input, const Layout& layout, const OperatorPtr& consumer) {
+    run(input, layout, *consumer);
+    consumer->finish();
+  }
+
+  void project(const Plan& input, std::span<const std::vector<ExprPtr>> projections, std::span<const Column> columns,
+               const Layout& output, BatchOperator& next) {
+    const std::vector<size_t> wanted = positionsOf(output.columns(), columns);
+    Layout read;
+    std::vector<std::vector<ExprPtr>> computed;
+    for (const std::vector<ExprPtr>& expressions : projections) {
+      computed.emplace_back();
+      for (const size_t position : wanted) read.addColumnsOf(computed.back().emplace_back(expressions[position]));
+    }
+    const auto isColumn = [](const ExprPtr& expr) { return expr->is(ExprKind::kColumn); };
+    if (computed.size() == 1 && read.size() == wanted.size() && std::ranges::all_of(computed[0], isColumn)) {
+      return run(input, read, next);
+    }
+    feed(input, read, makeProjection(std::move(computed), read, query_, next));
+  }
+
+  void run(const Scan& scan, const Plan& /*plan*/, const Layout& output, BatchOperator& next) {
+    pushScan(scan, output, query_, next);
+  }
+
+  void run(const Values& values, const Plan& /*plan*/, const Layout& output, BatchOperator& next) {
+    pushValues(values, output, query_, next);
+  }
+
+  void run(const Materialized& rows, const Plan& /*plan*/, const Layout& output, BatchOperator& next) {
+    pushMaterialized(rows, output, query_, next);
+  }
+
+  void run(const Filter& filter, const Plan& plan, const Layout& output, BatchOperator& next) {
+    Layout read = output;
+    read.addColumnsOf(filter.predicate);
+    feed(*plan.input(), read, makeFilter(filter.predicate, read, output, query_, next));
+  }
+
+  void run(const Project& operation, const Plan& plan, const Layout& output, BatchOperator& next) {
+    project(*plan.input(), std::span(&operation.expressions, 1), operation.columns, output, next);
+  }
+
+  void run(const Expand& expand, const Plan& plan, const Layout& output, BatchOperator& next) {
+    project(*plan.input(), expand.projections, expand.columns, output, next);
+  }
+
+  void run(const Aggregate& aggregate, const Plan& plan, const Layout& output, BatchOperator& next) {
+    const OperatorPtr selection = makeSelection(positionsOf(output.columns(), plan.outputs()), next);
+    feed(*plan.input(), aggregationLayout(aggregate), makeAggregation(aggregate, query_, *selection));
+  }
+
+  void run(const Sort& sort, const Plan& plan, const Layout& output, BatchOperator& next) {
+    Layout read = output;
+    for (const SortKey& key : sort.keys) read.add(key.column);
+    const OperatorPtr selection = makeSelection(positionsOf(output.columns(), read.columns()), next);
+    feed(*plan.input(), read, makeSorting(sort, read, query_, *selection));
+  }
+
+  void run(const Rank& rank, const Plan& plan, const Layout& output, BatchOperator& next) {
+    const Layout read(plan.input()->outputs());
+    const OperatorPtr selection = makeSelection(positionsOf(output.columns(), plan.outputs()), next);
+    feed(*plan.input(), read, makeRanking(rank, read, query_, *selection));
+  }
+
+  void run(const Limit& limit, const Plan& plan, const Layout& output, BatchOperator& next) {
+    feed(*plan.input(), output, makeLimit(limit, next));
+  }
+
+  static void run(const Shared& /*shared*/, const Plan& /*plan*/, const Layout& /*output*/, BatchOperator& /*next*/) {
+    bug("a shared subplan runs as a stage of its own");
+  }
+
+  void run(const Join& join, const Plan& plan, const Layout& output, BatchOperator& next) {
+    const auto* build = plan.input(1)->as<Materialized>();
+    invariant(build && !join.correlated, "a join's right side runs first, as a stage of its own");
+    if (build->result->rows() == 0 && dropsUnmatchedLeftRows(join.kind)) return;
+    const Layout read = probeLayout(join, *plan.input(), output);
+    feed(*plan.input(), read, makeHashJoin(join, read, *build, output, query_, next));
+  }
+
+  void run(const UnionAll& all, const Plan& plan, const Layout& output, BatchOperator& next) {
+    for (size_t i = 0; i < plan.inputs().size(); ++i) {
+      std::vector<ExprPtr> sources;
+      for (const Column& source : all.sources[i]) sources.push_back(makeColumn(source));
+      project(*plan.input(i), std::span(&sources, 1), all.columns, output, next);
+    }
+  }
+
+  QueryContext& query_;
+  RowCounts* counts_;
+};
+
+class Delivery final : public BatchOperator {
+ public:
+  Delivery(std::vector<size_t> columns, FunctionRef<void(const Batch&)> emit)
+      : columns_(std::move(columns)), emit_(emit) {}
+
+  void push(size_t /*worker*/, Batch batch) override {
+    batch.load();
+    // A slow client must not hold up the threads of other queries.
+    const ThreadPool::Waiting waiting;
+    const std::scoped_lock lock(mutex_);
+    emit_(batch.select(columns_));
+  }
+
+ private:
+  std::vector<size_t> columns_;
+  FunctionRef<void(const Batch&)> emit_;
+  std::mutex mutex_;
+};
+
+}  // namespace
+
+Batch collectStage(const Plan& stage, QueryContext& query, RowCounts* counts) {
+  const Layout output(stage.outputs());
+  Collector collector(output, query);
+  Pipelines(query, counts).run(stage, output, collector);
+  return collector.take().select(positionsOf(stage.outputs(), output.columns()));
+}
+
+void streamStage(const Plan& stage, QueryContext& query, RowCounts* counts, FunctionRef<void(const Batch&)> emit) {
+  const Layout output(stage.outputs());
+  Delivery delivery(positionsOf(stage.outputs(), output.columns()), emit);
+  Pipelines(query, counts).run(stage, output, delivery);
+}
+
+}  // namespace rubato

@@ -1,0 +1,86 @@
+#include "exec/group_table.h"
+
+namespace rubato {
+
+SavedGroups SavedGroups::take(Rows rows) const {
+  SavedGroups taken = *this;
+  taken.count = rows.size();
+  for (VectorPtr& key : taken.keys) key = rubato::take(key, rows);
+  for (std::vector<VectorPtr>& parts : taken.states) {
+    for (VectorPtr& part : parts) part = rubato::take(part, rows);
+  }
+  return taken;
+}
+
+GroupTable::GroupTable(const Aggregate& aggregate) {
+  std::vector<Type> types;
+  types.reserve(aggregate.keys.size());
+  for (const Column& key : aggregate.keys) types.push_back(key.type);
+  if (!types.empty()) index_.emplace(types);
+  for (const AggregateCall& call : aggregate.calls) accumulators_.push_back(call.function->makeAccumulator());
+  grown(0);
+}
+
+GroupIds GroupTable::grown(uint32_t rows) {
+  const uint32_t size = index_ ? index_->size() : 1;
+  if (std::exchange(size_, size) != size) {
+    for (const auto& accumulator : accumulators_) accumulator->grow(size);
+  }
+  return {.ids = index_ ? ids_.data() : nullptr, .rows = rows, .groups = size};
+}
+
+GroupIds GroupTable::findGroups(std::span<const VectorPtr> keys, uint32_t rows) {
+  if (index_ && !codes_.findOrAdd(keys, *index_, ids_.resize(rows))) index_->findOrAdd(keys, ids_.data());
+  return grown(rows);
+}
+
+GroupIds GroupTable::groupRuns(const VectorPtr& key) {
+  const uint32_t rows = key->size();
+  const auto* values = key->values<int64_t>();
+  uint32_t* ids = ids_.resize(rows);
+  PodVector<uint32_t> starts(rows + 1);
+  uint32_t* nextStart = starts.data();
+  int64_t previous = size_ > 0 ? static_cast<const int64_t*>(index_->storedKey(0).values)[size_ - 1] : ~values[0];
+  const uint32_t lastGroup = size_ - 1;
+  uint32_t runs = 0;
+  for (uint32_t row = 0; row < rows; ++row) {
+    nextStart[runs] = row;
+    runs += values[row] != previous;
+    previous = values[row];
+    ids[row] = lastGroup + runs;
+  }
+  index_->addNew(std::span(&key, 1), starts.first(runs));
+  return grown(rows);
+}
+
+void GroupTable::merge(const SavedGroups& groups) {
+  const GroupIds ids = findGroups(groups.keys, groups.count);
+  for (size_t call = 0; call < accumulators_.size(); ++call) accumulators_[call]->merge(ids, groups.states[call]);
+}
+
+void GroupTable::seal() {
+  if (index_) keys_ = index_->finish();
+  index_.reset();
+  codes_ = GroupCodes();
+  ids_ = PodVector<uint32_t>();
+}
+
+std::vector<VectorPtr> GroupTable::sliceKeys(uint32_t first, uint32_t count) const {
+  std::vector<VectorPtr> keys = keys_;
+  for (VectorPtr& key : keys) key = slice(key, first, count);
+  return keys;
+}
+
+SavedGroups GroupTable::save(uint32_t first, uint32_t count) const {
+  SavedGroups saved{.count = count, .keys = sliceKeys(first, count)};
+  for (const auto& accumulator : accumulators_) saved.states.push_back(accumulator->save(first, count));
+  return saved;
+}
+
+Batch GroupTable::finish(uint32_t first, uint32_t count) const {
+  Batch batch(sliceKeys(first, count), count);
+  for (const auto& accumulator : accumulators_) batch.addColumn(accumulator->finish(first, count));
+  return batch;
+}
+
+}  // namespace rubato

@@ -1,0 +1,148 @@
+#include "exec/sort_rows.h"
+
+#include <hwy/contrib/sort/vqsort.h>
+
+#include <bit>
+#include <numeric>
+
+#include "exec/operator.h"
+#include "vector/row_order.h"
+
+namespace rubato {
+namespace {
+
+// A word in `hi` and its row in `lo`, so that one vector sort orders by both.
+using Entry = hwy::uint128_t;
+
+constexpr uint32_t kStretch = 1 << 15;
+
+// Sorts by one word at a time, and goes on to the next only among the rows that tie.
+class Sorter {
+ public:
+  Sorter(std::span<const SortColumn> columns, const QueryContext& query) : columns_(columns), query_(query) {}
+
+  // The entries hold their first words. Those from `limit` on may be left in any order.
+  void sort(std::span<Entry> entries, size_t limit) {
+    end_ = entries.data() + std::min(limit, entries.size());
+    sortByWord({entries, 0, 0});
+    while (!ties_.empty()) {
+      const Ties ties = ties_.back();
+      ties_.pop_back();
+      for (Entry& entry : ties.entries) entry.hi = columns_[ties.column].word(entry.lo, ties.level);
+      sortByWord(ties);
+    }
+  }
+
+ private:
+  struct Ties {
+    std::span<Entry> entries;
+    uint32_t column;
+    uint32_t level;
+  };
+
+  void sortByWord(const Ties& sorted) {
+    constexpr size_t kFewEntries = 8;
+    query_.checkCancelled();
+    const std::span<Entry> entries = sorted.entries;
+    if (entries.size() <= kFewEntries) {
+      std::sort(entries.begin(), entries.end());
+    } else if (!std::is_sorted(entries.begin(), entries.end())) {
+      hwy::VQSort(entries.data(), entries.size(), hwy::SortAscending());
+    }
+    for (size_t begin = 0, end = 0; begin < entries.size() && &entries[begin] < end_; begin = end) {
+      while (end < entries.size() && entries[end].hi == entries[begin].hi) ++end;
+      if (end - begin == 1) continue;
+      const std::span<Entry> tied = entries.subspan(begin, end - begin);
+      if (columns_[sorted.column].undecided(tied[0].hi, sorted.level)) {
+        ties_.push_back({tied, sorted.column, sorted.level + 1});
+      } else if (sorted.column + 1 < columns_.size()) {
+        ties_.push_back({tied, sorted.column + 1, 0});
+      }
+    }
+  }
+
+  std::span<const SortColumn> columns_;
+  const QueryContext& query_;
+  const Entry* end_ = nullptr;
+  std::vector<Ties> ties_;
+};
+
+PodVector<uint32_t> unsorted(uint32_t rows) {
+  PodVector<uint32_t> order(rows);
+  std::iota(order.begin(), order.end(), 0);
+  return order;
+}
+
+// Words that cut the rows into about equal buckets, whose count is a power of two.
+std::vector<uint64_t> chooseSplitters(const SortColumn& column, uint32_t rows, size_t buckets) {
+  constexpr size_t kSamplesPerBucket = 32;
+  std::vector<uint64_t> samples(buckets * kSamplesPerBucket);
+  for (size_t i = 0; i < samples.size(); ++i) samples[i] = column.word(hashInt64(i + 1) % rows, 0);
+  std::ranges::sort(samples);
+  std::vector<uint64_t> splitters(buckets);
+  for (size_t i = 1; i < buckets; ++i) splitters[i] = samples[i * kSamplesPerBucket];
+  return splitters;
+}
+
+size_t bucketOf(uint64_t word, std::span<const uint64_t> splitters) {
+  size_t bucket = 0;
+  for (size_t step = splitters.size() / 2; step > 0; step /= 2) bucket += word >= splitters[bucket + step] ? step : 0;
+  return bucket;
+}
+
+}  // namespace
+
+PodVector<uint32_t> sortRows(std::span<const SortColumn> columns, uint32_t rows, uint32_t limit,
+                             const QueryContext& query) {
+  limit = std::min(limit, rows);
+  if (columns.empty()) return unsorted(limit);
+  PodVector<uint64_t> words(rows);
+  columns[0].firstWords(0, rows, words.data());
+  PodVector<Entry> entries(rows);
+  for (uint32_t row = 0; row < rows; ++row) entries[row] = {row, words[row]};
+  Sorter(columns, query).sort(entries, limit);
+  PodVector<uint32_t> order(limit);
+  for (uint32_t i = 0; i < limit; ++i) order[i] = entries[i].lo;
+  return order;
+}
+
+PodVector<uint32_t> sortRowsInParallel(std::span<const SortColumn> columns, uint32_t rows, QueryContext& query) {
+  constexpr size_t kMaxBuckets = 256;
+  if (rows < kStretch / 2 || columns.empty()) return sortRows(columns, rows, rows, query);
+  const size_t buckets = std::min(std::bit_ceil(rows / kStretch + 2 * query.workers()), kMaxBuckets);
+  const std::vector<uint64_t> splitters = chooseSplitters(columns[0], rows, buckets);
+
+  // For each stretch and bucket: first how many rows, then where the next of them goes.
+  std::vector<std::vector<uint32_t>> places((rows + kStretch - 1) / kStretch, std::vector<uint32_t>(buckets));
+  PodVector<uint64_t> words(rows);
+  PodVector<uint8_t> rowBuckets(rows);
+  forEachStretch(query, rows, kStretch, [&](size_t /*worker*/, size_t begin, uint32_t count) {
+    columns[0].firstWords(begin, count, words.data() + begin);
+    uint32_t* counts = places[begin / kStretch].data();
+    for (size_t row = begin; row < begin + count; ++row) ++counts[rowBuckets[row] = bucketOf(words[row], splitters)];
+  });
+  std::vector<uint32_t> starts(buckets + 1);
+  for (size_t bucket = 0; bucket < buckets; ++bucket) {
+    uint32_t& next = starts[bucket + 1] = starts[bucket];
+    for (std::vector<uint32_t>& stretch : places) {
+      const uint32_t count = std::exchange(stretch[bucket], next);
+      next += count;
+    }
+  }
+  PodVector<Entry> entries(rows);
+  forEachStretch(query, rows, kStretch, [&](size_t /*worker*/, size_t begin, uint32_t count) {
+    uint32_t* next = places[begin / kStretch].data();
+    for (size_t row = begin; row < begin + count; ++row) entries[next[rowBuckets[row]]++] = {row, words[row]};
+  });
+  words = PodVector<uint64_t>();
+
+  PodVector<uint32_t> order(rows);
+  query.parallelFor(buckets, [&](size_t /*worker*/, size_t bucket) {
+    const std::span<Entry> some(entries.data() + starts[bucket], entries.data() + starts[bucket + 1]);
+    Sorter(columns, query).sort(some, some.size());
+    std::ranges::transform(some, order.data() + starts[bucket], &Entry::lo);
+  });
+  return order;
+}
+
+}  // namespace rubato

@@ -1,0 +1,77 @@
+#include "exec/sort_words.h"
+
+#include <bit>
+#include <cmath>
+#include <limits>
+
+namespace rubato {
+namespace {
+
+constexpr uint64_t kSignBit = uint64_t{1} << 63;
+constexpr uint32_t kBytesPerWord = 7;
+// The last byte of a string's word when more bytes follow.
+constexpr uint64_t kMoreBytes = kBytesPerWord + 2;
+constexpr uint32_t kLastNumberLevel = 3;
+
+// Level 0 is the value, clamped. The others sort out its two extremes, which NULL shares: 1 tells
+// values from NULL, and 2 and 3 are the whole value.
+uint64_t wordOf(Int128 value, uint32_t level) {
+  using Limits = std::numeric_limits<int64_t>;
+  switch (level) {
+    case 0:
+      return static_cast<uint64_t>(std::clamp<Int128>(value, Limits::min(), Limits::max())) ^ kSignBit;
+    case 1:
+      return 1;
+    case 2:
+      return static_cast<uint64_t>(value >> 64) ^ kSignBit;
+    default:
+      return value;
+  }
+}
+
+uint64_t wordOf(int64_t value, uint32_t level) { return wordOf(Int128{value}, level); }
+uint64_t wordOf(uint8_t value, uint32_t level) { return wordOf(Int128{value}, level); }
+
+uint64_t wordOf(double value, uint32_t level) {
+  const double canonical = std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value + 0.0;
+  const auto bits = std::bit_cast<int64_t>(canonical);
+  return wordOf(bits < 0 ? bits ^ std::numeric_limits<int64_t>::max() : bits, level);
+}
+
+// Seven bytes, then how many of them there are. Never all zeros or all ones, which stand for NULL.
+uint64_t wordOf(const StringView& value, uint32_t level) {
+  const std::string_view rest = value.view().substr(level * kBytesPerWord);
+  uint64_t bytes = 0;
+  if (rest.size() >= sizeof(bytes)) {
+    std::memcpy(&bytes, rest.data(), sizeof(bytes));
+  } else {
+    for (size_t i = 0; i < rest.size(); ++i) bytes |= uint64_t{static_cast<uint8_t>(rest[i])} << (8 * i);
+  }
+  return (__builtin_bswap64(bytes) & ~uint64_t{0xFF}) | std::min<uint64_t>(rest.size() + 1, kMoreBytes);
+}
+
+template <typename T>
+uint64_t typedWord(const SortColumn& column, uint32_t row, uint32_t level) {
+  if (column.values->isNull(row)) return column.nullsFirst ? 0 : UINT64_MAX;
+  const uint64_t word = wordOf(column.values->at<T>(row), level);
+  return column.descending ? ~word : word;
+}
+
+}  // namespace
+
+uint64_t SortColumn::word(uint32_t row, uint32_t level) const {
+  return visitScalar(values->physical(), [&]<typename T>() { return typedWord<T>(*this, row, level); });
+}
+
+void SortColumn::firstWords(uint32_t begin, uint32_t count, uint64_t* words) const {
+  visitScalar(values->physical(), [&]<typename T>() {
+    for (uint32_t i = 0; i < count; ++i) words[i] = typedWord<T>(*this, begin + i, 0);
+  });
+}
+
+bool SortColumn::undecided(uint64_t word, uint32_t level) const {
+  if (values->physical() == Physical::kString) return ((descending ? ~word : word) & 0xFF) == kMoreBytes;
+  return level == 0 ? word == 0 || word == UINT64_MAX : level < kLastNumberLevel;
+}
+
+}  // namespace rubato

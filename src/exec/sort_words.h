@@ -1,0 +1,21 @@
+#pragma once
+
+#include "vector/vector.h"
+
+namespace rubato {
+
+// One sort key as 64-bit words whose order is the rows' order. Rows that tie on a word may need the
+// word of the next level; most never do.
+struct SortColumn {
+  VectorPtr values;
+  bool descending = false;
+  bool nullsFirst = false;
+
+  uint64_t word(uint32_t row, uint32_t level) const;
+  // The words of level 0.
+  void firstWords(uint32_t begin, uint32_t count, uint64_t* words) const;
+  // Whether rows that share this word may still differ in this column.
+  bool undecided(uint64_t word, uint32_t level) const;
+};
+
+}  // namespace rubato

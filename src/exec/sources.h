@@ -1,0 +1,14 @@
+#pragma once
+
+#include "exec/layout.h"
+#include "exec/operator.h"
+#include "plan/plan.h"
+
+// The starts of pipelines. Each pushes the columns of `output`, until its rows or the demand end.
+namespace rubato {
+
+void pushScan(const Scan& scan, const Layout& output, QueryContext& query, BatchOperator& next);
+void pushValues(const Values& values, const Layout& output, QueryContext& query, BatchOperator& next);
+void pushMaterialized(const Materialized& rows, const Layout& output, QueryContext& query, BatchOperator& next);
+
+}  // namespace rubato
