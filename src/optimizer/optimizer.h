@@ -12,6 +12,8 @@ struct OptimizerSettings {
   bool pushdownFilters = true;
   // Finished stages filter the scans that they will be joined with.
   bool dynamicFiltering = true;
+  // What remains of a plan is improved as its stages finish.
+  bool adaptiveExecution = true;
 };
 
 // The plan to run for a bound plan. It has the same output columns in the same order, no correlated

@@ -58,6 +58,15 @@ struct OutputsOf {
 
 }  // namespace
 
+bool dropsUnmatchedLeftRows(JoinKind kind) {
+  using enum JoinKind;
+  return kind == kInner || kind == kRight || kind == kSemi || kind == kRightSemi || kind == kRightAnti;
+}
+
+bool dropsUnmatchedRightRows(JoinKind kind) {
+  return kind != JoinKind::kRight && kind != JoinKind::kFull && kind != JoinKind::kRightAnti;
+}
+
 Plan::Plan(Operation operation, std::vector<PlanPtr> inputs)
     : operation_(std::move(operation)),
       inputs_(std::move(inputs)),

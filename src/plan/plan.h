@@ -134,6 +134,10 @@ enum class JoinKind : uint8_t {
   kMark,
 };
 
+// Whether a row of that side has no effect on the output unless it has a match.
+bool dropsUnmatchedLeftRows(JoinKind kind);
+bool dropsUnmatchedRightRows(JoinKind kind);
+
 // Two columns of the same physical type and scale that must be equal.
 struct JoinKey {
   Column left;

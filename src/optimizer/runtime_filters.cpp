@@ -1,0 +1,191 @@
+// A stage's keys travel up from its leaf for as long as a column can hold nothing else but NULL. At each
+// join on such a column they cross over, if the other side's unmatched rows have no effect, and go down
+// that side to its scans.
+#include "optimizer/runtime_filters.h"
+
+#include "expr/key_set.h"
+#include "optimizer/plan_tools.h"
+#include "plan/stage_result.h"
+
+namespace rubato {
+namespace {
+
+// The filter for a column of a scan, or null for none.
+using FilterMaker = FunctionRef<ExprPtr(const Scan&, const ScanColumn&)>;
+
+bool dropsUnmatched(JoinKind kind, size_t side) {
+  return side == 0 ? dropsUnmatchedLeftRows(kind) : dropsUnmatchedRightRows(kind);
+}
+
+const Column& keyOn(const JoinKey& key, size_t side) { return side == 0 ? key.left : key.right; }
+
+// Drops rows early whose value in one column is NULL or not among some keys.
+class FilterPusher {
+ public:
+  FilterPusher(FilterMaker makeFilter, const OptimizerSettings& settings)
+      : makeFilter_(makeFilter), intoScans_(settings.pushdownFilters) {}
+
+  PlanPtr push(const PlanPtr& plan, const Column& column) const {
+    if (const auto* scan = plan->as<Scan>()) return intoScan(plan, *scan, column);
+    std::vector<PlanPtr> inputs = plan->inputs();
+    if (const auto* join = plan->as<Join>()) {
+      intoJoin(*join, inputs, column);
+    } else if (const auto* all = plan->as<UnionAll>()) {
+      const size_t position = positionOf(column.id, all->columns);
+      for (size_t i = 0; i < inputs.size(); ++i) inputs[i] = push(inputs[i], all->sources[i][position]);
+    } else if (const std::optional<Column> below = columnBelow(*plan, column)) {
+      inputs[0] = push(inputs[0], *below);
+    }
+    return withInputs(plan, std::move(inputs));
+  }
+
+ private:
+  static std::optional<Column> columnBelow(const Plan& plan, const Column& column) {
+    if (const auto* project = plan.as<Project>()) {
+      const Expr& source = *project->expressions[positionOf(column.id, project->columns)];
+      return source.is(ExprKind::kColumn) ? std::optional(Column{source.column, source.type}) : std::nullopt;
+    }
+    const auto among = [&](const std::vector<Column>& columns) { return std::ranges::count(columns, column) > 0; };
+    const bool passes = plan.as<Filter>() || (plan.as<Sort>() && !plan.as<Sort>()->limit) ||
+                        (plan.as<Aggregate>() && among(plan.as<Aggregate>()->keys)) ||
+                        (plan.as<Rank>() && among(plan.as<Rank>()->partition));
+    return passes ? std::optional(column) : std::nullopt;
+  }
+
+  PlanPtr intoScan(const PlanPtr& plan, const Scan& scan, const Column& column) const {
+    ExprPtr filter = makeFilter_(scan, *std::ranges::find(scan.columns, column, &ScanColumn::column));
+    if (!filter) return plan;
+    const auto same = [&](const ExprPtr& other) { return sameExpr(*other, *filter); };
+    if (std::ranges::any_of(scan.filters, same)) return plan;
+    if (!intoScans_ || !scan.table->acceptsFilters()) return makePlan(Filter{std::move(filter)}, {plan});
+    Scan narrowed = scan;
+    narrowed.filters.push_back(std::move(filter));
+    return makePlan(std::move(narrowed));
+  }
+
+  void intoJoin(const Join& join, std::vector<PlanPtr>& inputs, const Column& column) const {
+    const size_t side = inputs[0]->produces(column.id) ? 0 : 1;
+    if (!inputs[side]->produces(column.id)) return;
+    // Dropping a row of one side must not leave a row of the other unmatched, and so changed.
+    if (!dropsUnmatched(join.kind, 1 - side)) return;
+    inputs[side] = push(inputs[side], column);
+    if (!dropsUnmatched(join.kind, side)) return;
+    for (const JoinKey& key : join.keys) {
+      if (keyOn(key, side) == column) inputs[1 - side] = push(inputs[1 - side], keyOn(key, 1 - side));
+    }
+  }
+
+  FilterMaker makeFilter_;
+  bool intoScans_;
+};
+
+double distinctValuesOf(const Table& table, size_t index) {
+  const ColumnEstimate column = table.estimateColumn(index);
+  double distinct = std::min(table.estimateRows(), column.distinctValues.value_or(table.estimateRows()));
+  if (column.min && column.max && column.min->type().physical() == Physical::kInt64) {
+    distinct = std::min(distinct, static_cast<double>(column.max->asInt128() - column.min->asInt128() + 1));
+  }
+  return distinct;
+}
+
+class KeySpreader {
+ public:
+  KeySpreader(const StageResult& stage, bool reduced, const OptimizerSettings& settings)
+      : stage_(stage), reduced_(reduced), settings_(settings), keySets_(stage.data().width()) {}
+
+  // A column of a plan that holds only NULL and the values of a column of the stage.
+  struct Bounded {
+    Column column;
+    size_t stageColumn;
+  };
+
+  PlanPtr spread(const PlanPtr& plan, std::vector<Bounded>& bounded) {
+    if (const auto* leaf = plan->as<Materialized>(); leaf && leaf->result.get() == &stage_) {
+      for (size_t i = 0; i < leaf->columns.size(); ++i) bounded.push_back({leaf->columns[i], i});
+      return plan;
+    }
+    if (const auto* join = plan->as<Join>()) return acrossJoin(plan, *join, bounded);
+    std::vector<Bounded> below;
+    PlanPtr rewritten = inputs_(plan, [&](const PlanPtr& input) { return spread(input, below); });
+    if (plan->as<Shared>() || plan->as<UnionAll>() || plan->as<Expand>()) return rewritten;
+    const auto* project = plan->as<Project>();
+    for (const Bounded& known : below) {
+      if (!project && plan->produces(known.column.id)) bounded.push_back(known);
+      for (size_t i = 0; project && i < project->columns.size(); ++i) {
+        const Expr& source = *project->expressions[i];
+        if (source.is(ExprKind::kColumn) && source.column == known.column.id) {
+          bounded.push_back({project->columns[i], known.stageColumn});
+        }
+      }
+    }
+    return rewritten;
+  }
+
+ private:
+  PlanPtr acrossJoin(const PlanPtr& plan, const Join& join, std::vector<Bounded>& bounded) {
+    std::vector<Bounded> sides[2];
+    std::vector<PlanPtr> inputs = {spread(plan->input(0), sides[0]), spread(plan->input(1), sides[1])};
+    for (const size_t side : {0, 1}) {
+      for (const Bounded& known : sides[side]) {
+        if (plan->produces(known.column.id)) bounded.push_back(known);
+        if (!dropsUnmatched(join.kind, 1 - side)) continue;
+        for (const JoinKey& key : join.keys) {
+          if (keyOn(key, side) != known.column || key.nullsEqual) continue;
+          const Column& partner = keyOn(key, 1 - side);
+          inputs[1 - side] = filter(inputs[1 - side], partner, known.stageColumn);
+          if (plan->produces(partner.id)) bounded.push_back({partner, known.stageColumn});
+        }
+      }
+    }
+    return withInputs(plan, std::move(inputs));
+  }
+
+  PlanPtr filter(const PlanPtr& plan, const Column& column, size_t stageColumn) {
+    const auto makeFilter = [&](const Scan& scan, const ScanColumn& target) -> ExprPtr {
+      const auto keys = static_cast<double>(stage_.rows());
+      if (keys > scan.table->estimateRows() || target.column.type.isNested()) return nullptr;
+      if (!reduced_ && 2 * keys > distinctValuesOf(*scan.table, target.tableIndex)) return nullptr;
+      KeySetPtr& set = keySets_[stageColumn];
+      if (!set) set = std::make_shared<KeySet>(target.column.type, std::span(&stage_.data().column(stageColumn), 1));
+      return makeInKeySet(makeColumn(target.column), set);
+    };
+    return FilterPusher(makeFilter, settings_).push(plan, column);
+  }
+
+  const StageResult& stage_;
+  bool reduced_;
+  const OptimizerSettings& settings_;
+  std::vector<KeySetPtr> keySets_;
+  InputRewriter inputs_;
+};
+
+PlanPtr sketch(const PlanPtr& plan, FunctionRef<bool(const Plan&)> filters, const FilterPusher& pusher,
+               InputRewriter& inputs) {
+  PlanPtr sketched = inputs(plan, [&](const PlanPtr& input) { return sketch(input, filters, pusher, inputs); });
+  const auto* join = plan->as<Join>();
+  if (!join || !dropsUnmatchedLeftRows(join->kind) || !filters(*plan->input(1))) return sketched;
+  PlanPtr left = sketched->input(0);
+  for (const JoinKey& key : join->keys) {
+    if (!key.nullsEqual) left = pusher.push(left, key.left);
+  }
+  return withInputs(sketched, {left, sketched->input(1)});
+}
+
+}  // namespace
+
+PlanPtr addRuntimeFilters(const PlanPtr& plan, const StageResult& stage, bool reduced,
+                          const OptimizerSettings& settings) {
+  std::vector<KeySpreader::Bounded> bounded;
+  return KeySpreader(stage, reduced, settings).spread(plan, bounded);
+}
+
+PlanPtr sketchRuntimeFilters(const PlanPtr& plan, FunctionRef<bool(const Plan&)> filters,
+                             const OptimizerSettings& settings) {
+  const auto placeholder = [](const Scan& /*scan*/, const ScanColumn& target) {
+    return makeInKeySet(makeColumn(target.column), nullptr);
+  };
+  InputRewriter inputs;
+  return sketch(plan, filters, FilterPusher(placeholder, settings), inputs);
+}
+
+}  // namespace rubato
