@@ -1,0 +1,193 @@
+#include "binder/aggregation.h"
+
+#include <algorithm>
+
+#include "binder/expressions.h"
+#include "binder/syntax_search.h"
+#include "binder/typing.h"
+#include "function/functions.h"
+
+namespace rubato {
+namespace {
+
+using ast::Expression;
+using Kind = ast::ExpressionKind;
+
+// One bit for each, in an integer or else a bigint.
+constexpr size_t kMaxIntegerGroupingArguments = 31;
+constexpr size_t kMaxGroupingArguments = 63;
+
+bool sameCall(const AggregateCall& a, const AggregateCall& b) {
+  const auto same = [](const ExprPtr& x, const ExprPtr& y) { return x && y ? sameExpr(*x, *y) : x == y; };
+  return a.function->name == b.function->name && a.distinct == b.distinct && same(a.filter, b.filter) &&
+         std::ranges::equal(a.arguments, b.arguments, same);
+}
+
+size_t hashOf(const AggregateCall& call) {
+  size_t hash = call.filter ? call.filter->hash : 0;
+  for (const ExprPtr& argument : call.arguments) hash = hash * 31 + argument->hash;
+  return hash;
+}
+
+bool ignoresOrder(const AggregateFunction& function) {
+  return function.kind != AggregateKind::kOther && function.kind != AggregateKind::kAnyValue;
+}
+
+// In ORDER BY, an output's name hides a source column, even inside a call that cannot use outputs.
+void refuseOutputs(const Expression& call, const Scope& outputs) {
+  const Expression* name = findNode(
+      call, [&](const Expression& node) { return node.is(Kind::kName) && outputs.findHere(node.names); });
+  if (name) {
+    failAt(name->position, ErrorCode::kColumnNotFound,
+           "Invalid reference to output projection attribute from ORDER BY aggregation");
+  }
+}
+
+}  // namespace
+
+Aggregation::Aggregation(const ast::Select& select, std::span<const OutputItem> items, PlanPtr input,
+                         const Scope& source, const Surroundings& surroundings)
+    : surroundings_(surroundings),
+      input_(std::move(input)),
+      source_(source),
+      hasGroupBy_(select.groupBy.has_value()),
+      keyValues_(surroundings.binding, *input_),
+      groupedScope_(source.fields(), source.outer(), &groupedColumns_) {
+  Binding& binding = surroundings.binding;
+  grouping_.sets = enumerateGroupingSets(
+      select.groupBy.value_or(ast::GroupBy()), binding, [&](const Expression& node, bool inSets) {
+        return withPosition(node.position, [&] { return keyOf(node, inSets, items); });
+      });
+  if (hasManySets()) {
+    for (auto& key : grouping_.keys)
+      key.output = binding.newColumn(binding.nameOf(key.output), key.output.type);
+  }
+  for (const auto& [id, index] : columnKeys_) groupedColumns_.emplace(id, grouping_.keys[index].output);
+}
+
+size_t Aggregation::keyOf(const Expression& node, bool inSets, std::span<const OutputItem> items) {
+  if (inSets && !node.is(Kind::kName)) {
+    fail(ErrorCode::kInvalidColumnReference,
+         "GROUP BY expression must be a column reference in ROLLUP, CUBE and GROUPING SETS");
+  }
+  const std::optional<size_t> ordinal = ordinalOf(node, items.size(), "GROUP BY");
+  if (ordinal && items[*ordinal].field) return columnKey(items[*ordinal].field->column);
+  const Expression& key = ordinal ? *items[*ordinal].expression : node;
+  if (const Field* field = key.is(Kind::kName) ? source_.findHere(key.names) : nullptr) {
+    return columnKey(field->column);
+  }
+  return computedKey(key, ordinal ? items[*ordinal].output.name : "");
+}
+
+size_t Aggregation::columnKey(const Column& column) {
+  const auto [entry, isNew] = columnKeys_.try_emplace(column.id);
+  if (isNew) entry->second = addKey(makeColumn(column), "");
+  return entry->second;
+}
+
+size_t Aggregation::computedKey(const Expression& node, const std::string& name) {
+  if (const std::optional<size_t> known = findComputedKey(node, source_)) return *known;
+  const ExprPtr value = bindExpression(node, {surroundings_, Clause::kGroupBy, source_, prerequisites_});
+  computedKeys_.push_back({&node, addKey(value, name)});
+  return computedKeys_.back().index;
+}
+
+size_t Aggregation::addKey(const ExprPtr& value, const std::string& name) {
+  requireComparable(value->type, {});
+  const Column column = keyValues_.add(value, name);
+  grouping_.keys.push_back({makeColumn(column), column});
+  return grouping_.keys.size() - 1;
+}
+
+std::optional<size_t> Aggregation::findComputedKey(const Expression& node, const Scope& scope) const {
+  for (const ComputedKey& key : computedKeys_) {
+    if (sameSyntax(node, scope, *key.syntax, source_)) return key.index;
+  }
+  return std::nullopt;
+}
+
+std::optional<Column> Aggregation::findKey(const Expression& node, const Scope& scope) const {
+  const std::optional<size_t> index = findComputedKey(node, scope);
+  if (!index) return std::nullopt;
+  // A constant stays one, so that it can be folded. Inside sets, every key is a name.
+  if (node.kind <= Kind::kParameter) return std::nullopt;
+  return grouping_.keys[*index].output;
+}
+
+AggregateCall Aggregation::bindCall(const Expression& call) {
+  const Site site{surroundings_, Clause::kAggregate, source_, prerequisites_};
+  const ast::CallClauses& clauses = *call.clauses;
+  AggregateCall bound{.arguments = bindAll(call.arguments, site), .distinct = clauses.distinct};
+  bound.function = resolveAggregate(call.names.front().name, typesOf(bound.arguments));
+  for (size_t i = 0; i < bound.arguments.size(); ++i) {
+    bound.arguments[i] = coerce(bound.arguments[i], bound.function->parameterTypes[i]);
+    if (clauses.distinct) requireComparable(bound.arguments[i]->type, call.position);
+  }
+  if (clauses.filter) bound.filter = bindCondition(*clauses.filter, "Filter expression", site);
+  for (const ast::SortItem& item : clauses.orderBy) bindExpression(*item.key, site);
+  if (!clauses.orderBy.empty() && !ignoresOrder(*bound.function)) {
+    fail(ErrorCode::kNotSupported, "ORDER BY in a call of {} is not supported", bound.function->name);
+  }
+  return bound;
+}
+
+Column Aggregation::addCall(const Expression& call, const Scope& scope) {
+  if (&scope != &groupedScope_) refuseOutputs(call, scope);
+  AggregateCall bound = bindCall(call);
+  const size_t hash = hashOf(bound);
+  for (auto [entry, end] = callsByHash_.equal_range(hash); entry != end; ++entry) {
+    if (sameCall(grouping_.calls[entry->second], bound)) return grouping_.calls[entry->second].output;
+  }
+  bound.output = surroundings_.binding.newColumn(bound.function->name, bound.function->resultType);
+  callsByHash_.emplace(hash, grouping_.calls.size());
+  return grouping_.calls.emplace_back(std::move(bound)).output;
+}
+
+ExprPtr Aggregation::grouping(const Expression& node, const Scope& scope) {
+  if (!hasGroupBy_) refuseGroupingWithoutGroupBy();
+  if (node.arguments.size() > kMaxGroupingArguments) {
+    fail(ErrorCode::kTooManyArguments, "GROUPING supports up to {} column arguments", kMaxGroupingArguments);
+  }
+  surroundings_.binding.grow(std::ssize(grouping_.sets));
+  std::vector<int64_t> masks(grouping_.sets.size());
+  for (const auto& argument : node.arguments) {
+    const Scope::Match match = scope.resolve(argument->names);
+    const auto key = columnKeys_.find(match.field->column.id);
+    if (match.scope != &groupedScope_ || key == columnKeys_.end()) {
+      fail(ErrorCode::kInvalidArguments,
+           "The arguments to GROUPING() must be expressions referenced by the GROUP BY at the associated "
+           "query level. Mismatch due to {}.",
+           dottedName(argument->names));
+    }
+    for (size_t set = 0; set < masks.size(); ++set) {
+      masks[set] = masks[set] * 2 + !std::ranges::binary_search(grouping_.sets[set], key->second);
+    }
+  }
+  const Type type = node.arguments.size() <= kMaxIntegerGroupingArguments ? Type::integer() : Type::bigint();
+  if (!hasManySets()) return makeLiteral(Value::ofInteger(type, masks.front()));
+  grouping_.labels.push_back({surroundings_.binding.newColumn("grouping", type), std::move(masks)});
+  return makeColumn(grouping_.labels.back().output);
+}
+
+PlanPtr Aggregation::plan() {
+  Binding& binding = surroundings_.binding;
+  PlanPtr rows = prerequisites_.attach(binding, input_);
+  const bool computesKeys = std::ranges::any_of(
+      grouping_.keys, [&](const auto& key) { return !columnKeys_.contains(key.value->column); });
+  if (computesKeys) {
+    keyValues_.includeAll(rows->outputs());
+    rows = keyValues_.over(std::move(rows));
+  }
+  if (hasManySets()) return planMultipleGrouping(std::move(grouping_), std::move(rows), binding);
+  Aggregate aggregate{.calls = std::move(grouping_.calls)};
+  for (const auto& key : grouping_.keys) aggregate.keys.push_back(key.output);
+  return binding.plan(std::move(aggregate), {std::move(rows)});
+}
+
+void refuseGroupingWithoutGroupBy() {
+  fail(ErrorCode::kMissingGroupBy,
+       "A GROUPING() operation can only be used with a corresponding GROUPING SET/CUBE/ROLLUP/GROUP BY "
+       "clause");
+}
+
+}  // namespace rubato

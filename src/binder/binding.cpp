@@ -1,0 +1,84 @@
+#include "binder/binding.h"
+
+#include <algorithm>
+
+#include "sql/limits.h"
+
+namespace rubato {
+namespace {
+
+// What a plan node costs the later passes, beside its columns.
+constexpr int64_t kNodeSize = 10;
+
+}  // namespace
+
+Binding::Level::Level(Binding& binding, int levels, SourcePosition position)
+    : binding_(binding), levels_(levels) {
+  if (binding.nesting_ + levels > kMaxNesting) {
+    failAt(position, ErrorCode::kStackOverflow,
+           "statement is nested more than {} levels deep once its WITH queries are expanded", kMaxNesting);
+  }
+  if (binding.repeating_ > 0) binding.grow(levels);
+  binding.nesting_ += levels;
+}
+
+Column Binding::newColumn(std::string name, Type type) {
+  Column column = context_.ids.newColumn(std::move(name), std::move(type));
+  nextColumnId_ = column.id + 1;
+  return column;
+}
+
+PlanPtr Binding::plan(Plan::Operation operation, std::vector<PlanPtr> inputs) {
+  int depth = 1;
+  for (const PlanPtr& input : inputs) depth = std::max(depth, depths_.at(input.get()) + 1);
+  if (depth > kMaxPlanDepth) {
+    fail(ErrorCode::kStackOverflow, "statement stacks more than {} joins, subqueries and other operations",
+         kMaxPlanDepth);
+  }
+  PlanPtr node = makePlan(std::move(operation), std::move(inputs));
+  depths_[node.get()] = depth;
+  grow(kNodeSize + std::ssize(node->outputs()));
+  return node;
+}
+
+void Binding::grow(int64_t size) {
+  size_ += size;
+  if (size_ > kMaxPlanSize) {
+    fail(ErrorCode::kQueryTextTooLarge,
+         "statement expands to more than {} columns and expressions: each use of a WITH query, and of an "
+         "operand of BETWEEN, NULLIF or CASE, counts in full",
+         kMaxPlanSize);
+  }
+}
+
+// An error ends the binding, so nothing needs restoring after one.
+void Binding::repeat(FunctionRef<void()> bind) {
+  ++repeating_;
+  bind();
+  --repeating_;
+}
+
+TablePtr Binding::table(const ast::QualifiedName& name) {
+  const TableName full = qualifyTableName(name, context_);
+  // Quoted names may hold dots, so the key has the lengths too.
+  TablePtr& table =
+      tables_[fmt::format("{} {} {}", full.catalog.size(), full.schema.size(), full.toString())];
+  if (!table) table = bindTable(name, context_);
+  return table;
+}
+
+TablePtr Binding::files(const std::string& path) {
+  TablePtr& table = files_[path];
+  if (!table) table = context_.tables.openFiles(path);
+  return table;
+}
+
+const Value& Binding::parameter(const ast::Expression& mark) const {
+  if (mark.index >= std::ssize(context_.parameters)) {
+    failAt(mark.position, ErrorCode::kInvalidParameterUsage, "No value is given for parameter {}",
+           mark.index + 1);
+  }
+  return context_.parameters[mark.index];
+}
+
+}  // namespace rubato

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "binder/binder.h"
+
+namespace rubato {
+
+// What the whole binding of one statement shares. Every column and plan node is made here, so that no
+// statement can grow a plan that is too deep for the recursive passes, or far larger than its text.
+class Binding {
+ public:
+  static constexpr int kMaxPlanDepth = 1000;
+  // In columns that leave plan nodes, and nodes of repeated expressions.
+  static constexpr int64_t kMaxPlanSize = 2'000'000;
+
+  // Lives while one level of the syntax tree is bound. WITH queries stack trees that the parser saw apart.
+  class Level {
+   public:
+    Level(Binding& binding, int levels, SourcePosition position);
+    Level(const Level&) = delete;
+    Level& operator=(const Level&) = delete;
+    ~Level() { binding_.nesting_ -= levels_; }
+
+   private:
+    Binding& binding_;
+    int levels_;
+  };
+
+  explicit Binding(const BindContext& context) : context_(context) {}
+
+  const BindContext& context() const { return context_; }
+
+  Column newColumn(std::string name, Type type);
+  // Columns made from now on have this id or a higher one.
+  ColumnId nextColumnId() const { return nextColumnId_; }
+  const std::string& nameOf(const Column& column) const { return context_.ids.nameOf(column.id); }
+  PlanPtr plan(Plan::Operation operation, std::vector<PlanPtr> inputs = {});
+
+  // Counts toward kMaxPlanSize.
+  void grow(int64_t size);
+  // Binds syntax that has been bound before: all of it counts.
+  void repeat(FunctionRef<void()> bind);
+
+  // Each gives the same state of a table every time.
+  TablePtr table(const ast::QualifiedName& name);
+  TablePtr files(const std::string& path);
+
+  const Value& parameter(const ast::Expression& mark) const;
+
+ private:
+  const BindContext& context_;
+  ColumnId nextColumnId_ = 0;
+  int nesting_ = 0;
+  int repeating_ = 0;
+  int64_t size_ = 0;
+  std::unordered_map<const Plan*, int> depths_;
+  std::unordered_map<std::string, TablePtr> tables_;
+  std::unordered_map<std::string, TablePtr> files_;
+};
+
+// Gives a position to an error from a layer that knows none.
+template <typename Action>
+auto withPosition(SourcePosition position, Action action) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    if (error.position().known()) throw;
+    throw Error(error.code(), error.message(), position);
+  }
+}
+
+}  // namespace rubato

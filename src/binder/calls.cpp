@@ -1,0 +1,160 @@
+// Functions and the operators that are functions.
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+#include "binder/aggregation.h"
+#include "binder/expressions.h"
+#include "binder/syntax_search.h"
+#include "function/functions.h"
+
+namespace rubato {
+namespace {
+
+using ast::Expression;
+using Kind = ast::ExpressionKind;
+
+constexpr auto kWindowFunctions =
+    std::to_array<std::string_view>({"cume_dist", "dense_rank", "first_value", "lag", "last_value", "lead",
+                                     "nth_value", "ntile", "percent_rank", "rank", "row_number"});
+
+// In the order of Clause.
+constexpr auto kClauseNames = std::to_array<std::string_view>(
+    {"SELECT clause", "ORDER BY clause", "HAVING clause", "WHERE clause", "JOIN clause", "GROUP BY clause",
+     "VALUES clause", "An aggregation", "A constant expression"});
+
+[[noreturn]] void notScalar(const Site& site, std::string_view name) {
+  fail(ErrorCode::kExpressionNotScalar,
+       "{} cannot contain aggregations, window functions or grouping operations: {}",
+       kClauseNames[static_cast<size_t>(site.clause)], name);
+}
+
+bool allowsWindows(const Site& site) {
+  return site.clause == Clause::kSelect || site.clause == Clause::kOrderBy;
+}
+
+[[noreturn]] void refuseWindow(const Expression& call, const std::string& name, const Site& site) {
+  if (site.clause == Clause::kAggregate) {
+    fail(ErrorCode::kNestedWindow, "Cannot nest window functions inside aggregation: {}", name);
+  }
+  if (site.clause == Clause::kHaving) {
+    fail(ErrorCode::kNestedWindow, "HAVING clause cannot contain window functions");
+  }
+  if (!allowsWindows(site)) notScalar(site, name);
+  if (!isAggregateFunction(name) && !std::ranges::binary_search(kWindowFunctions, name)) {
+    // Throws if there is no such function at all.
+    callFunction(name, bindAll(call.arguments, site));
+    fail(ErrorCode::kFunctionNotWindow, "Not a window function: {}", name);
+  }
+  fail(ErrorCode::kNotSupported, "Window functions are not supported");
+}
+
+ExprPtr bindAggregate(const Expression& call, const std::string& name, const Site& site) {
+  if (site.aggregation) return makeColumn(site.aggregation->addCall(call, site.scope));
+  if (site.clause == Clause::kAggregate) {
+    fail(ErrorCode::kNestedAggregation, "Cannot nest aggregations inside aggregation: {}", name);
+  }
+  notScalar(site, name);
+}
+
+ExprPtr bindGrouping(const Expression& node, const Site& site) {
+  if (site.aggregation) return site.aggregation->grouping(node, site.scope);
+  if (!allowsWindows(site)) notScalar(site, "grouping");
+  refuseGroupingWithoutGroupBy();
+}
+
+void refuseAggregateClauses(const ast::CallClauses& clauses) {
+  const std::string_view clause = clauses.distinct           ? "DISTINCT"
+                                  : clauses.filter           ? "FILTER"
+                                  : !clauses.orderBy.empty() ? "ORDER BY"
+                                                             : "";
+  if (!clause.empty()) {
+    fail(ErrorCode::kFunctionNotAggregate, "{} is only valid for aggregation functions", clause);
+  }
+}
+
+Operator operatorOf(const Expression& node) {
+  if (node.is(Kind::kLike)) return Operator::kLike;
+  if (node.is(Kind::kNegate)) return Operator::kNegate;
+  constexpr std::array kOperators{Operator::kAdd, Operator::kSubtract, Operator::kMultiply, Operator::kDivide,
+                                  Operator::kModulus};
+  return kOperators[std::string_view("+-*/%").find(node.text)];
+}
+
+// Each field of EXTRACT is the function of its name.
+struct ExtractField {
+  std::string_view name;
+  // The types that have it, beside timestamps.
+  bool ofDate = false;
+  bool ofMonths = false;
+  bool ofDays = false;
+};
+
+constexpr auto kExtractFields = std::to_array<ExtractField>({{"year", true, true},
+                                                             {"quarter", true},
+                                                             {"month", true, true},
+                                                             {"week", true},
+                                                             {"day", true, false, true},
+                                                             {"day_of_month", true},
+                                                             {"day_of_week", true},
+                                                             {"dow", true},
+                                                             {"day_of_year", true},
+                                                             {"doy", true},
+                                                             {"year_of_week", true},
+                                                             {"yow", true},
+                                                             {"hour", false, false, true},
+                                                             {"minute", false, false, true},
+                                                             {"second", false, false, true},
+                                                             {"timezone_hour"},
+                                                             {"timezone_minute"}});
+
+bool hasField(const Type& type, const ExtractField& field) {
+  return (type.is(TypeKind::kTimestamp) && (field.ofDate || field.ofDays)) ||
+         (type.is(TypeKind::kDate) && field.ofDate) ||
+         (type.is(TypeKind::kIntervalYearMonth) && field.ofMonths) ||
+         (type.is(TypeKind::kIntervalDaySecond) && field.ofDays);
+}
+
+}  // namespace
+
+ExprPtr bindCall(const Expression& node, const Site& site) {
+  if (node.is(Kind::kGrouping)) return bindGrouping(node, site);
+  const std::string name = dottedName(node.names);
+  for (const auto& argument : node.arguments) {
+    if (argument->is(Kind::kLambda)) {
+      failAt(argument->position, ErrorCode::kNotSupported, "Lambda expressions are not supported");
+    }
+  }
+  if (node.clauses->window) refuseWindow(node, name, site);
+  if (std::ranges::binary_search(kWindowFunctions, name)) {
+    fail(ErrorCode::kMissingOver, "Window function {} requires an OVER clause", name);
+  }
+  if (isAggregateCall(node)) return bindAggregate(node, name, site);
+  ExprPtr call = callFunction(name, bindAll(node.arguments, site));
+  refuseAggregateClauses(*node.clauses);
+  return call;
+}
+
+ExprPtr bindOperator(const Expression& node, const Site& site) {
+  std::vector<ExprPtr> operands = bindAll(node.arguments, site);
+  ScalarFunctionPtr function = resolveOperator(operatorOf(node), typesOf(operands));
+  return makeCall(std::move(function), std::move(operands));
+}
+
+ExprPtr bindExtract(const Expression& node, const Site& site) {
+  const auto* field = std::ranges::find(kExtractFields, node.text, &ExtractField::name);
+  if (field == kExtractFields.end()) fail(ErrorCode::kSyntaxError, "Invalid EXTRACT field: {}", node.text);
+  ExprPtr value = bindExpression(*node.arguments[0], site);
+  if (!hasField(value->type, *field)) {
+    failAt(node.arguments[0]->position, ErrorCode::kTypeMismatch, "Cannot extract {} from {}",
+           asciiUpper(node.text), value->type);
+  }
+  return callFunction(field->name, {std::move(value)});
+}
+
+ExprPtr callFunction(std::string_view name, std::vector<ExprPtr> arguments) {
+  ScalarFunctionPtr function = resolveScalar(name, typesOf(arguments));
+  return makeCall(std::move(function), std::move(arguments));
+}
+
+}  // namespace rubato

@@ -1,0 +1,96 @@
+#include "binder/scope.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace rubato {
+
+void Field::rename(const ast::Identifier& alias) {
+  name = alias.name;
+  spelling = alias.spelling;
+}
+
+bool Field::isUnder(std::span<const ast::Identifier> prefix) const {
+  return prefix.size() <= qualifier.size() &&
+         std::ranges::equal(prefix, std::span(qualifier).last(prefix.size()), {}, &ast::Identifier::name);
+}
+
+std::vector<Column> Relation::columns() const {
+  std::vector<Column> columns;
+  columns.reserve(fields.size());
+  for (const Field& field : fields) columns.push_back(field.column);
+  return columns;
+}
+
+void renameFields(std::vector<Field>& fields, std::span<const ast::Identifier> aliases) {
+  if (!aliases.empty() && aliases.size() != fields.size()) {
+    failAt(aliases.front().position, ErrorCode::kMismatchedColumnAliases,
+           "Column alias list has {} entries but relation has {} columns", aliases.size(), fields.size());
+  }
+  for (size_t i = 0; i < aliases.size(); ++i) fields[i].rename(aliases[i]);
+}
+
+const Field* Scope::findHere(std::span<const ast::Identifier> name) const {
+  if (byName_.empty()) {
+    for (const Field& field : fields_) byName_.emplace(field.name, &field);
+  }
+  const Field* found = nullptr;
+  for (auto [entry, end] = byName_.equal_range(name.back().name); entry != end; ++entry) {
+    if (!entry->second->isUnder(name.first(name.size() - 1))) continue;
+    if (found) {
+      failAt(name.front().position, ErrorCode::kAmbiguousName, "Column '{}' is ambiguous", dottedName(name));
+    }
+    found = entry->second;
+  }
+  return found;
+}
+
+Scope::Match Scope::find(std::span<const ast::Identifier> name) const {
+  for (const Scope* scope = this; scope; scope = scope->outer_) {
+    if (const Field* field = scope->findHere(name)) return {field, scope};
+  }
+  return {};
+}
+
+Scope::Match Scope::resolve(std::span<const ast::Identifier> name) const {
+  if (const Match match = find(name); match.field) return match;
+  const std::string text = dottedName(name);
+  failAt(name.front().position, ErrorCode::kColumnNotFound, "Column '{}' cannot be resolved{}", text,
+         didYouMean(text, similarlyQualified(name.first(name.size() - 1))));
+}
+
+Column Scope::columnOf(const Field& field, SourcePosition position) const {
+  if (!grouped_) return field.column;
+  const auto key = grouped_->find(field.column.id);
+  if (key == grouped_->end()) {
+    failAt(position, ErrorCode::kExpressionNotAggregate,
+           "'{}' must be an aggregate expression or appear in GROUP BY clause", field.name);
+  }
+  return key->second;
+}
+
+// The names in sight, with a qualifier if the wrong one had one. Those under its own come first.
+std::vector<std::string> Scope::similarlyQualified(std::span<const ast::Identifier> prefix) const {
+  std::vector<std::string> names;
+  std::vector<std::string> others;
+  const std::string written = prefix.empty() ? "" : dottedName(prefix) + ".";
+  for (const Scope* scope = this; scope; scope = scope->outer_) {
+    for (const Field& field : scope->fields_) {
+      if (field.name.empty()) continue;
+      if (field.isUnder(prefix)) {
+        names.push_back(written + field.name);
+      } else {
+        others.push_back(field.qualifier.empty() ? field.name : field.qualifier.back() + "." + field.name);
+      }
+    }
+  }
+  names.insert(names.end(), others.begin(), others.end());
+  return names;
+}
+
+std::string dottedName(std::span<const ast::Identifier> parts) {
+  return ast::QualifiedName{{parts.begin(), parts.end()}}.toString();
+}
+
+}  // namespace rubato

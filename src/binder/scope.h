@@ -1,0 +1,78 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "plan/plan.h"
+#include "sql/ast.h"
+
+namespace rubato {
+
+// A column as a query can name it.
+struct Field {
+  // In lower case; empty if it has none.
+  std::string name;
+  std::string spelling;
+  Column column;
+  // The alias of its relation, or the table's name as written.
+  std::vector<std::string> qualifier;
+
+  void rename(const ast::Identifier& alias);
+  // Whether `prefix`.name can mean it.
+  bool isUnder(std::span<const ast::Identifier> prefix) const;
+};
+
+// Rows, and the names of their columns. The plan may have more columns than there are fields.
+struct Relation {
+  PlanPtr plan;
+  std::vector<Field> fields;
+
+  std::vector<Column> columns() const;
+};
+
+// Throws MISMATCHED_COLUMN_ALIASES, unless there are no aliases or one for each field.
+void renameFields(std::vector<Field>& fields, std::span<const ast::Identifier> aliases);
+
+// For each column that is a group key, the column that holds it after grouping.
+using GroupedColumns = std::unordered_map<ColumnId, Column>;
+
+// The fields that names can mean, from the innermost query outward. It borrows all that it is given.
+class Scope {
+ public:
+  struct Match {
+    const Field* field = nullptr;
+    const Scope* scope = nullptr;
+  };
+
+  // With `grouped`, the rows have been grouped, and only the keys remain.
+  Scope(std::span<const Field> fields, const Scope* outer, const GroupedColumns* grouped = nullptr)
+      : fields_(fields), outer_(outer), grouped_(grouped) {}
+
+  std::span<const Field> fields() const { return fields_; }
+  const Scope* outer() const { return outer_; }
+
+  // These throw AMBIGUOUS_NAME, and give a null field if there is none.
+  const Field* findHere(std::span<const ast::Identifier> name) const;
+  Match find(std::span<const ast::Identifier> name) const;
+
+  // Throws COLUMN_NOT_FOUND, with the name probably meant.
+  Match resolve(std::span<const ast::Identifier> name) const;
+  // The column that holds one of this scope's fields. Throws EXPRESSION_NOT_AGGREGATE.
+  Column columnOf(const Field& field, SourcePosition position) const;
+
+ private:
+  std::vector<std::string> similarlyQualified(std::span<const ast::Identifier> prefix) const;
+
+  std::span<const Field> fields_;
+  const Scope* outer_;
+  const GroupedColumns* grouped_;
+  // Built at the first look-up.
+  mutable std::unordered_multimap<std::string_view, const Field*> byName_;
+};
+
+std::string dottedName(std::span<const ast::Identifier> parts);
+
+}  // namespace rubato

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "binder/binding.h"
+#include "binder/scope.h"
+
+namespace rubato {
+
+// One column of a SELECT: an expression, or else a field that a star stands for.
+struct OutputItem {
+  const ast::Expression* expression = nullptr;
+  const Field* field = nullptr;
+  // Its name; the column is not known yet.
+  Field output;
+  SourcePosition position;
+};
+
+// `source` is the scope of FROM.
+std::vector<OutputItem> expandSelectList(const ast::Select& select, const Scope& source, Binding& binding);
+
+// The index that a bare integer in GROUP BY or ORDER BY stands for, or nothing for any other expression.
+std::optional<size_t> ordinalOf(const ast::Expression& node, size_t columns, std::string_view clause);
+
+}  // namespace rubato

@@ -1,0 +1,74 @@
+#include "binder/syntax_search.h"
+
+#include <algorithm>
+
+#include "function/functions.h"
+
+namespace rubato {
+namespace {
+
+using ast::Expression;
+using Kind = ast::ExpressionKind;
+
+// The arguments, then the expressions in a call's clauses.
+std::vector<const Expression*> childrenOf(const Expression& node) {
+  std::vector<const Expression*> children;
+  for (const auto& argument : node.arguments) children.push_back(argument.get());
+  if (!node.clauses) return children;
+  if (node.clauses->filter) children.push_back(node.clauses->filter.get());
+  for (const ast::SortItem& item : node.clauses->orderBy) children.push_back(item.key.get());
+  if (const auto& window = node.clauses->window) {
+    for (const auto& key : window->partitionBy) children.push_back(key.get());
+    for (const ast::SortItem& item : window->orderBy) children.push_back(item.key.get());
+  }
+  return children;
+}
+
+bool sameType(const ast::TypeName& a, const ast::TypeName& b) {
+  return a.base == b.base && a.numbers == b.numbers && a.fieldName == b.fieldName &&
+         std::ranges::equal(a.children, b.children, sameType);
+}
+
+bool sameClauses(const ast::CallClauses& a, const ast::CallClauses& b) {
+  const auto sameDirection = [](const ast::SortItem& x, const ast::SortItem& y) {
+    return x.descending == y.descending && x.nullsFirst == y.nullsFirst;
+  };
+  return a.distinct == b.distinct && !a.filter == !b.filter && !a.window && !b.window &&
+         std::ranges::equal(a.orderBy, b.orderBy, sameDirection);
+}
+
+bool sameNode(const Expression& a, const Expression& b) {
+  return a.text == b.text && a.negated == b.negated && a.index == b.index && a.query == b.query &&
+         a.arguments.size() == b.arguments.size() &&
+         std::ranges::equal(a.names, b.names, {}, &ast::Identifier::name, &ast::Identifier::name) &&
+         (!a.type || sameType(*a.type, *b.type)) && (!a.clauses || sameClauses(*a.clauses, *b.clauses));
+}
+
+}  // namespace
+
+const Expression* findNode(const Expression& root, FunctionRef<bool(const Expression&)> test) {
+  if (test(root)) return &root;
+  for (const Expression* child : childrenOf(root)) {
+    if (const Expression* found = findNode(*child, test)) return found;
+  }
+  return nullptr;
+}
+
+bool isAggregateCall(const Expression& node) {
+  return node.is(Kind::kCall) && !node.clauses->window && node.names.size() == 1 &&
+         isAggregateFunction(node.names.front().name);
+}
+
+bool sameSyntax(const Expression& a, const Scope& scopeOfA, const Expression& b, const Scope& scopeOfB) {
+  if (a.kind != b.kind) return false;
+  if (a.is(Kind::kName)) {
+    const Field* field = scopeOfA.find(a.names).field;
+    return field && field == scopeOfB.find(b.names).field;
+  }
+  return sameNode(a, b) &&
+         std::ranges::equal(childrenOf(a), childrenOf(b), [&](const Expression* x, const Expression* y) {
+           return sameSyntax(*x, scopeOfA, *y, scopeOfB);
+         });
+}
+
+}  // namespace rubato

@@ -1,0 +1,92 @@
+// From the name of a type to the type.
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+#include "binder/binder.h"
+
+namespace rubato {
+namespace {
+
+constexpr int64_t kMaxCharLength = 65'536;
+constexpr int64_t kMaxTimestampPrecision = 12;
+constexpr int64_t kDefaultTimestampPrecision = 3;
+
+// Trino has these.
+// clang-format off
+constexpr auto kMissingTypes = std::to_array<std::string_view>({
+    "array", "map", "row", "json", "uuid", "ipaddress", "time", "time with time zone",
+    "timestamp with time zone", "hyperloglog", "p4hyperloglog", "qdigest", "tdigest", "setdigest"});
+// clang-format on
+
+std::vector<Type> typesWithoutParameters() {
+  return {Type::boolean(),           Type::tinyint(),          Type::smallint(),
+          Type::integer(),           Type::bigint(),           Type::real(),
+          Type::doublePrecision(),   Type::varbinary(),        Type::date(),
+          Type::intervalYearMonth(), Type::intervalDaySecond()};
+}
+
+Type decimalType(int64_t precision, int64_t scale) {
+  if (precision < 1 || precision > Type::kMaxDecimalPrecision) {
+    fail(ErrorCode::kInvalidFunctionArgument, "DECIMAL precision must be in range [1, {}]: {}",
+         Type::kMaxDecimalPrecision, precision);
+  }
+  if (scale > precision) {
+    fail(ErrorCode::kInvalidFunctionArgument, "DECIMAL scale must be in range [0, precision ({})]: {}",
+         precision, scale);
+  }
+  return Type::decimal(static_cast<int32_t>(precision), static_cast<int32_t>(scale));
+}
+
+Type charType(int64_t length) {
+  if (length > kMaxCharLength) {
+    fail(ErrorCode::kInvalidFunctionArgument, "CHAR length must be in range [0, {}], got {}", kMaxCharLength,
+         length);
+  }
+  return Type::character(static_cast<int32_t>(length));
+}
+
+std::optional<Type> findType(std::string_view base, const std::vector<int64_t>& numbers) {
+  const auto number = [&](size_t index, int64_t otherwise) {
+    return index < numbers.size() ? numbers[index] : otherwise;
+  };
+  if (base == "decimal" && numbers.size() <= 2) {
+    return decimalType(number(0, Type::kMaxDecimalPrecision), number(1, 0));
+  }
+  if (numbers.size() > 1) return std::nullopt;
+  if (base == "char") return charType(number(0, 1));
+  if (base == "varchar" && number(0, 0) <= Type::kUnbounded) {
+    return Type::varchar(static_cast<int32_t>(number(0, Type::kUnbounded)));
+  }
+  if (base == "timestamp" && number(0, 0) <= kMaxTimestampPrecision) {
+    return Type::timestamp(static_cast<int32_t>(number(0, kDefaultTimestampPrecision)));
+  }
+  if (!numbers.empty()) return std::nullopt;
+  if (base == "int") return Type::integer();
+  for (const Type& type : typesWithoutParameters()) {
+    if (type.baseName() == base) return type;
+  }
+  return std::nullopt;
+}
+
+[[noreturn]] void unknownType(const ast::TypeName& name) {
+  if (!name.numbers.empty() || !name.children.empty()) {
+    fail(ErrorCode::kTypeMismatch, "Unknown type: {} with these parameters", name.base);
+  }
+  std::vector<std::string> known{"decimal", "char", "varchar", "timestamp"};
+  for (const Type& type : typesWithoutParameters()) known.emplace_back(type.baseName());
+  fail(ErrorCode::kTypeMismatch, "Unknown type: {}{}", name.base, didYouMean(name.base, known));
+}
+
+}  // namespace
+
+Type bindType(const ast::TypeName& name) {
+  if (std::ranges::find(kMissingTypes, name.base) != kMissingTypes.end()) {
+    failAt(name.position, ErrorCode::kNotSupported, "The type {} is not supported", name.base);
+  }
+  std::optional<Type> type = name.children.empty() ? findType(name.base, name.numbers) : std::nullopt;
+  if (!type) unknownType(name);
+  return *std::move(type);
+}
+
+}  // namespace rubato
