@@ -1,0 +1,98 @@
+#include "expr/evaluator.h"
+
+#include <gtest/gtest.h>
+
+#include "random_expr.h"
+#include "vector/vector_builder.h"
+
+namespace rubato {
+namespace {
+
+void expectPlainResults(RandomExprs& random, const ExprPtr& expr) {
+  Evaluator evaluator({&expr, 1}, RandomExprs::layout());
+  for (int batches = 0; batches < 3; ++batches) {
+    std::vector<Row> rows;
+    RowErrors errors;
+    const VectorPtr result =
+        evaluator.evaluateDeferringErrors(random.batch(1 + random.below(80), rows), errors);
+    ASSERT_EQ(result->size(), rows.size());
+    for (uint32_t row = 0; row < rows.size(); ++row) {
+      const std::optional<Value> expected = evaluatePlainly(*expr, rows[row]);
+      ASSERT_EQ(errors.at(row) == nullptr, expected.has_value()) << describe(*expr);
+      ASSERT_TRUE(!expected || result->valueAt(row) == *expected) << describe(*expr);
+    }
+  }
+}
+
+TEST(Evaluator, AgreesWithPlainEvaluationOnValuesAndErrors) {
+  RandomExprs random(4);
+  forEachTarget([&] {
+    for (int round = 0; round < 150 && !HasFailure(); ++round) {
+      const Type& type = RandomExprs::layout()[random.below(round % 2 ? 4 : 10)].type;
+      expectPlainResults(random, random.expression(type, 3));
+    }
+  });
+}
+
+// The identity, counting the rows that it is computed for.
+class CountingKernel final : public ScalarKernel {
+ public:
+  explicit CountingKernel(uint32_t& rows) : rows_(rows) {}
+
+  VectorPtr apply(std::span<const VectorPtr> arguments, uint32_t rows, RowErrors& /*errors*/) override {
+    rows_ += rows;
+    return arguments[0];
+  }
+
+ private:
+  uint32_t& rows_;
+};
+
+class EvaluatorWork : public testing::Test {
+ protected:
+  ExprPtr counted() {
+    ScalarFunction function{.name = "counted", .parameterTypes = {column.type}, .resultType = column.type};
+    function.makeKernel = [this] { return std::make_unique<CountingKernel>(computed); };
+    return makeCall(std::make_shared<ScalarFunction>(function), {makeColumn(column)});
+  }
+
+  static VectorPtr numbers(uint32_t count) {
+    VectorBuilder builder(Type::bigint());
+    for (uint32_t i = 0; i < count; ++i) builder.append(Value::bigint(i));
+    return builder.finish();
+  }
+
+  void evaluateTenBatchesOver(const VectorPtr& base) {
+    Evaluator evaluator(std::vector{counted()}, {&column, 1});
+    const VectorPtr codes = Vector::dictionary(base, PodVector<uint32_t>(100, 3).release(), 100);
+    for (int i = 0; i < 10; ++i) EXPECT_EQ(evaluator.evaluate(Batch({codes}, 100))[0]->at<int64_t>(99), 3);
+  }
+
+  const Column column{0, Type::bigint()};
+  uint32_t computed = 0;
+};
+
+TEST_F(EvaluatorWork, ACommonSubexpressionIsComputedOnce) {
+  Evaluator(std::vector{counted(), makeIsNull(counted())}, {&column, 1}).evaluate(Batch({numbers(100)}, 100));
+  EXPECT_EQ(computed, 100U);
+}
+
+TEST_F(EvaluatorWork, ABranchIsComputedForItsRowsOnly) {
+  const ExprPtr few = makeCompare(Comparison::kLess, makeColumn(column), makeLiteral(Value::bigint(7)));
+  Evaluator(std::vector{makeCase({few, counted(), makeColumn(column)})}, {&column, 1})
+      .evaluate(Batch({numbers(100)}, 100));
+  EXPECT_EQ(computed, 7U);
+}
+
+TEST_F(EvaluatorWork, ASmallDictionaryIsComputedOnce) {
+  evaluateTenBatchesOver(numbers(20));
+  EXPECT_EQ(computed, 20U);
+}
+
+TEST_F(EvaluatorWork, ALargeDictionaryIsComputedForTheRowsSeen) {
+  evaluateTenBatchesOver(numbers(10'000));
+  EXPECT_EQ(computed, 1000U);
+}
+
+}  // namespace
+}  // namespace rubato
