@@ -41,6 +41,7 @@ dependencies:
   - python=3.12
   - pytest
   - trino-python-client
+  - pyarrow-core
   - ruff
   - mypy
   - shellcheck

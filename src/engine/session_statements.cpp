@@ -1,9 +1,19 @@
 #include "base/text.h"
 #include "engine/statements.h"
 #include "sql/parser.h"
+#include "type/value_text.h"
 
 namespace rubato {
 namespace {
+
+const SessionProperty& findProperty(const ast::QualifiedName& name, const StatementContext& context) {
+  try {
+    return findSessionProperty(name.toString());
+  } catch (const Error& error) {
+    if (name.parts.size() == 2) context.requireCatalog(name.parts.front().name);
+    throw Error(error.code(), error.message(), context.position);
+  }
+}
 
 const std::string& preparedSql(const ast::Identifier& name, const Session& session) {
   const auto found = session.prepared.find(name.name);
@@ -54,14 +64,11 @@ void run(const ast::Use& use, StatementContext& context) {
 }
 
 void run(const ast::SetSession& set, StatementContext& context) {
-  const SessionProperty& property = findSessionProperty(set.name.toString());
+  const SessionProperty& property = findProperty(set.name, context);
   const Value value = bindConstant(*set.value, context.binding);
-  if (value.isNull()) {
-    context.refuse(ErrorCode::kInvalidSessionProperty, "Session property value must not be null");
-  }
-  if (!value.type().is(property.type().kind())) {
-    context.refuse(ErrorCode::kTypeMismatch, "Unable to set session property '{}': expected {}, found {}",
-                   property.name, property.type(), value.type());
+  if (value.isNull() || !value.type().is(property.type().kind())) {
+    fail(ErrorCode::kInvalidSessionProperty, "Unable to set session property '{}' to {}: expected a {}",
+         property.name, toSqlLiteral(value), property.type());
   }
   context.session.setProperty(property.name,
                               value.type().isText() ? value.asString() : fmt::to_string(value.asBool()));
@@ -69,7 +76,7 @@ void run(const ast::SetSession& set, StatementContext& context) {
 }
 
 void run(const ast::ResetSession& reset, StatementContext& context) {
-  context.session.resetProperty(reset.name.toString());
+  context.session.resetProperty(findProperty(reset.name, context).name);
   context.report.updateType = "RESET SESSION";
 }
 

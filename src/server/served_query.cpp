@@ -113,9 +113,11 @@ std::optional<HttpResponse> ServedQuery::page(uint64_t token) {
   std::unique_lock lock(mutex_);
   lastContact_ = Clock::now();
   const auto isNext = [&] { return token == lastToken_ + 1 && !delivered_; };
+  ++waitingPolls_;
   // A retry of this very request may take the page meanwhile.
   pageReady_.wait_for(lock, kLongestPoll,
                       [&] { return !isNext() || ended() || rows_.size() >= kFullPageBytes; });
+  --waitingPolls_;
   if (isNext()) {
     lastToken_ = token;
     lastPage_ = takePage();
@@ -173,7 +175,7 @@ HttpResponse ServedQuery::takePage() {
 
 ServedQuery::Status ServedQuery::status() const {
   const std::scoped_lock lock(mutex_);
-  return {state_, delivered_, lastContact_, rows_.size() + lastPage_.body.size()};
+  return {state_, delivered_, waitingPolls_ > 0 ? Clock::now() : lastContact_, rows_.size() + lastPage_.body.size()};
 }
 
 std::string ServedQuery::infoJson() const {

@@ -77,6 +77,7 @@ class ServedQuery final : private ResultSink {
   std::optional<Error> error_;
   StatementReport report_;
   HttpHeaders sessionChanges_;
+  size_t waitingPolls_ = 0;
   uint64_t lastToken_ = 0;
   HttpResponse lastPage_;
   bool delivered_ = false;

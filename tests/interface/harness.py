@@ -1,0 +1,111 @@
+"""Runs the real program: once, as a server on a free loopback port, or on a terminal."""
+
+import http.client
+import json
+import os
+import subprocess
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import pyarrow as pa
+import pyarrow.orc
+import pyarrow.parquet
+import trino
+
+RUBATO = os.environ.get("RUBATO", str(Path(__file__).parents[2] / "build/bin/rubato"))
+# Only guards against a hang: no test depends on how long anything takes.
+PATIENCE = 120
+# Neither ends by itself. The first gives no rows meanwhile, and the second gives them without end.
+ENDLESS_WORK = "SELECT max(comment) FROM tpch.sf100000.lineitem"
+ENDLESS_ROWS = "SELECT orderkey, comment FROM tpch.sf100000.lineitem"
+
+type Json = dict[str, Any]
+
+
+def rubato(*args: str | Path, stdin: str = "", cwd: Path | None = None) -> subprocess.CompletedProcess[str]:
+    """The empty environment shows that nothing has to be activated."""
+    command = [RUBATO, *args]
+    return subprocess.run(
+        command, input=stdin, capture_output=True, encoding="utf-8", env={}, cwd=cwd, timeout=PATIENCE
+    )
+
+
+def output_of(*args: str | Path) -> str:
+    done = rubato(*args)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def write_table(path: Path, **columns: Any) -> Path:
+    """Writes ORC or Parquet, as the suffix says."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    writer = pyarrow.orc if path.suffix == ".orc" else pyarrow.parquet
+    writer.write_table(pa.table(columns), path)
+    return path
+
+
+def write_etc(folder: Path, files: Mapping[str, str]) -> Path:
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    return folder
+
+
+@dataclass
+class Reply:
+    status: int
+    headers: http.client.HTTPMessage
+    body: bytes
+
+    @property
+    def page(self) -> Json:
+        assert self.status == 200, self.body
+        page: Json = json.loads(self.body.decode("utf-8"))
+        return page
+
+
+@dataclass
+class Server:
+    process: subprocess.Popen[str]
+    port: int
+
+    def request(self, method: str, url: str, body: Any = None, headers: Mapping[str, str] = {}) -> Reply:
+        """Only the path of `url` is used, so every request goes to this server."""
+        with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)) as connection:
+            connection.request(method, urlsplit(url).path, body, headers)
+            response = connection.getresponse()
+            return Reply(response.status, response.headers, response.read())
+
+    def post(self, sql: str, headers: Mapping[str, str] = {}) -> Reply:
+        return self.request("POST", "/v1/statement", sql.encode(), headers)
+
+    def follow(self, reply: Reply) -> Reply:
+        """The last reply that `reply` leads to."""
+        while "nextUri" in reply.page:
+            reply = self.request("GET", reply.page["nextUri"])
+        return reply
+
+    def cursor(self, **options: Any) -> Any:
+        return trino.dbapi.connect(host="127.0.0.1", port=self.port, user="test", **options).cursor()
+
+    def rows(self, sql: str) -> list[list[Any]]:
+        return list(self.cursor().execute(sql).fetchall())
+
+
+@contextmanager
+def serve(*args: str | Path, cwd: Path | None = None) -> Iterator[Server]:
+    command = [RUBATO, "serve", "--port", "0", *args]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env={}, cwd=cwd) as process:
+        try:
+            assert process.stderr
+            banner = process.stderr.readline()
+            assert banner.startswith("Listening on http://127.0.0.1:"), banner
+            yield Server(process, int(banner.rpartition(":")[2]))
+            process.terminate()
+            assert process.wait(PATIENCE) == 0
+        finally:
+            process.kill()

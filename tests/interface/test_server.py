@@ -1,0 +1,217 @@
+"""The client protocol, through trino-python-client and as raw HTTP."""
+
+import signal
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from datetime import date, datetime
+from decimal import Decimal
+from pathlib import Path
+
+import pyarrow as pa
+import pytest
+from harness import ENDLESS_ROWS, ENDLESS_WORK, PATIENCE, Server, rubato, serve, write_etc, write_table
+from trino.exceptions import TrinoUserError
+
+
+@pytest.fixture(scope="module")
+def server() -> Iterator[Server]:
+    with serve() as running:
+        yield running
+
+
+def test_info(server: Server) -> None:
+    info = server.request("GET", "/v1/info").page
+    assert (info["starting"], info["coordinator"]) == (False, True)
+    assert server.request("HEAD", "/v1/statement").status == 200
+
+
+def test_values_and_types(server: Server) -> None:
+    cases = [
+        ("true", "boolean", True),
+        ("-9223372036854775808", "bigint", -(2**63)),
+        ("1e100", "double", 1e100),
+        ("-1e0 / 0e0", "double", float("-inf")),
+        ("REAL '0.1'", "real", 0.1),
+        ("CAST(-1.5 AS decimal(30, 2))", "decimal(30, 2)", Decimal("-1.50")),
+        ("U&'\"\\\\\\000A\\0001é\\+01F600'", "varchar(6)", '"\\\n\x01é😀'),
+        ("CAST('a' AS char(3))", "char(3)", "a  "),
+        ("X'00ff10fb'", "varbinary", b"\x00\xff\x10\xfb"),
+        ("DATE '2024-02-29'", "date", date(2024, 2, 29)),
+        ("TIMESTAMP '2024-02-29 01:02:03.456789'", "timestamp(6)", datetime(2024, 2, 29, 1, 2, 3, 456789)),
+        ("CAST(NULL AS varchar)", "varchar", None),
+    ]
+    cursor = server.cursor().execute("SELECT " + ", ".join(sql for sql, _, _ in cases))
+    assert cursor.fetchall() == [[value for _, _, value in cases]]
+    assert [column[1] for column in cursor.description] == [name for _, name, _ in cases]
+
+
+def test_any_bytes_make_valid_json(tmp_path: Path) -> None:
+    texts = [b"x" * shift + bytes([byte]) + b"y" * 9 for byte in range(256) for shift in (0, 3, 7, 8)]
+    write_table(tmp_path / "t.parquet", s=pa.array(texts, pa.binary()).view(pa.string()))
+    with serve("--data", tmp_path) as server:
+        rows = server.follow(server.post("SELECT s FROM t")).page["data"]
+    assert sorted(rows) == sorted([text.decode(errors="replace")] for text in texts)
+
+
+def test_a_client_without_parametric_timestamps_gets_milliseconds(server: Server) -> None:
+    page = server.follow(server.post("SELECT TIMESTAMP '1969-12-31 23:59:58.123567'")).page
+    assert (page["columns"][0]["type"], page["data"]) == ("timestamp", [["1969-12-31 23:59:58.124"]])
+
+
+def test_an_error_has_its_name_and_place(server: Server) -> None:
+    with pytest.raises(TrinoUserError) as raised:
+        server.rows("SELECT\n  nope")
+    assert (raised.value.error_name, raised.value.error_location) == ("COLUMN_NOT_FOUND", (2, 3))
+    assert raised.value.message == "line 2:3: Column 'nope' cannot be resolved"
+
+
+def test_the_session_travels_in_headers(server: Server) -> None:
+    cursor = server.cursor(catalog="memory", schema="default", session_properties={"learning_enabled": "false"})
+
+    def switched_off() -> list[str]:
+        return [name for name, value, *_ in cursor.execute("SHOW SESSION").fetchall() if value == "false"]
+
+    cursor.execute("USE tpch.tiny").fetchall()
+    assert cursor.execute("SELECT count(*), current_user FROM region").fetchall() == [[5, "test"]]
+    cursor.execute("SET SESSION hive.pushdown_filter_enabled = false").fetchall()
+    assert switched_off() == ["learning_enabled", "pushdown_filter_enabled"]
+    cursor.execute("RESET SESSION learning_enabled").fetchall()
+    assert switched_off() == ["pushdown_filter_enabled"]
+
+
+@pytest.mark.parametrize("legacy", [False, True])
+def test_parameters(server: Server, legacy: bool) -> None:
+    text = "a,b=c+d%20 'é'\r\n" + "x" * 20_000
+    cursor = server.cursor(legacy_prepared_statements=legacy)
+    quoted = text.replace("'", "''")
+    cursor.execute(f"SELECT '{quoted}', ?, ? + 1", (text, Decimal("1.5")))
+    assert cursor.fetchall() == [[text, text, Decimal("2.5")]]
+
+
+def test_updates_report_their_count(server: Server) -> None:
+    cursor = server.cursor().execute("CREATE TABLE memory.default.counted AS SELECT * FROM tpch.tiny.region")
+    assert (cursor.fetchall(), cursor.rowcount, cursor.update_type) == ([[5]], 5, "CREATE TABLE")
+
+
+def test_presto_headers_are_answered_in_kind(server: Server) -> None:
+    headers = server.follow(server.post("USE tiny", {"X-Presto-Catalog": "tpch"})).headers
+    assert (headers["X-Presto-Set-Schema"], headers["X-Trino-Set-Schema"]) == ("tiny", None)
+
+
+def test_a_name_cannot_add_a_header(server: Server) -> None:
+    schema = 'memory."a\r\ninjected: 1"'
+    assert "error" not in server.follow(server.post(f"CREATE SCHEMA {schema}")).page
+    reply = server.follow(server.post(f"USE {schema}"))
+    assert (reply.page["error"]["errorName"], reply.headers["injected"]) == ("NOT_SUPPORTED", None)
+
+
+def test_the_first_reply_holds_neither_rows_nor_an_error(server: Server) -> None:
+    first = server.post("SELECT 1", {"X-Trino-Session": "nope=1"})
+    assert first.page.keys() == {"id", "infoUri", "nextUri", "stats", "warnings"}
+    last = server.follow(first).page
+    assert (last["stats"]["state"], last["error"]["errorName"]) == ("FAILED", "INVALID_SESSION_PROPERTY")
+
+
+@pytest.mark.parametrize("label", ["application/x-www-form-urlencoded", "multipart/form-data"])
+def test_the_body_is_sql_whatever_its_label_and_may_be_chunked(server: Server, label: str) -> None:
+    chunks = iter([b"SELECT 1 +", b" " * 20_000, b"2"])
+    first = server.request("POST", "/v1/statement", chunks, {"Content-Type": label})
+    assert server.follow(first).page["data"] == [[3]]
+
+
+def test_pages_come_in_turn_and_can_be_fetched_again(server: Server) -> None:
+    page = server.post("SELECT orderkey, comment FROM tpch.sf1.orders WHERE orderkey <= 800000 ORDER BY 1").page
+    uris, keys = [], []
+    while "nextUri" in page:
+        uris.append(page["nextUri"])
+        reply = server.request("GET", uris[-1])
+        assert server.request("GET", uris[-1]).body == reply.body
+        page = reply.page
+        keys += [key for key, _ in page.get("data", [])]
+    assert (len(keys), keys) == (200_000, sorted(set(keys)))
+    assert (page["stats"]["state"], len(uris) > 2) == ("FINISHED", True)
+    assert server.request("GET", uris[0]).status == 410
+
+
+def test_pages_need_the_secret_in_their_address(server: Server) -> None:
+    first = server.post("SELECT 1")
+    start, secret, token = first.page["nextUri"].rsplit("/", 2)
+    assert len(secret) >= 26
+    for method in "GET", "DELETE":
+        assert server.request(method, f"{start}/{'a' * len(secret)}/{token}").status == 404
+    assert server.request("GET", f"{start}/{secret}/x").status == 404
+    assert server.follow(first).page["data"] == [[1]]
+
+
+@pytest.mark.parametrize("sql", [ENDLESS_WORK, ENDLESS_ROWS])
+@pytest.mark.parametrize("address", ["nextUri", "infoUri"])
+def test_delete_cancels(server: Server, sql: str, address: str) -> None:
+    running = server.request("GET", server.post(sql).page["nextUri"])
+    assert server.request("DELETE", running.page[address]).status == 204
+    assert server.follow(running).page["error"]["errorName"] == "USER_CANCELED"
+
+
+def test_a_client_that_does_not_fetch_holds_up_only_its_own_query(server: Server) -> None:
+    stalled = server.post(ENDLESS_ROWS).page
+    assert server.rows("SELECT count(*) FROM tpch.sf1.orders WHERE orderstatus = 'P'") == [[38543]]
+    assert len(server.request("GET", stalled["nextUri"]).body) < 5 << 20
+    server.request("DELETE", stalled["nextUri"])
+
+
+def test_many_clients_at_once(server: Server) -> None:
+    with ThreadPoolExecutor(24) as clients:
+        sqls = [f"SELECT count(*) FROM tpch.tiny.nation WHERE nationkey < {n % 25}" for n in range(100)]
+        assert list(clients.map(server.rows, sqls)) == [[[n % 25]] for n in range(100)]
+
+
+def test_an_abandoned_query_is_stopped_and_then_forgotten(tmp_path: Path) -> None:
+    with serve("--etc", write_etc(tmp_path, {"config.properties": "query.client.timeout=100ms"})) as server:
+        page = server.post(ENDLESS_WORK).page
+        deadline = time.monotonic() + PATIENCE
+        while server.request("GET", page["infoUri"]).status == 200:
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+        assert server.request("GET", page["nextUri"]).status == 404
+
+
+def test_a_poll_in_progress_keeps_its_query_alive(tmp_path: Path) -> None:
+    with serve("--etc", write_etc(tmp_path, {"config.properties": "query.client.timeout=900ms"})) as server:
+        page = server.request("GET", server.post(ENDLESS_WORK).page["nextUri"]).page
+        assert page["stats"]["state"] == "RUNNING"
+
+
+@pytest.mark.parametrize(
+    "headers", [{"Origin": "http://page.invalid"}, {"Origin": "null"}, {"Host": "localhost.page.invalid:80"}]
+)
+def test_a_web_page_cannot_run_queries(server: Server, headers: dict[str, str]) -> None:
+    assert server.post("SELECT 1", headers).status == 403
+
+
+def test_addresses_follow_the_host_header(server: Server) -> None:
+    host = f"localhost:{server.port}"
+    assert server.post("SELECT 1", {"Host": host}).page["nextUri"].startswith(f"http://{host}/")
+
+
+def test_wrong_requests(server: Server) -> None:
+    assert server.post("").status == 400
+    assert server.post("SELECT 1" + " " * (8 << 20)).status == 413
+    assert server.request("GET", "/v1/statement").status == 405
+    assert server.request("GET", "/v1/nope").status == 404
+
+
+def test_a_port_in_use_is_a_wrong_call(server: Server) -> None:
+    done = rubato("serve", "--port", str(server.port))
+    assert done.returncode == 2
+    assert f"{server.port}: Address already in use" in done.stderr
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_stops_the_server_with_its_queries(stop: signal.Signals) -> None:
+    with serve() as server:
+        idle = server.cursor().execute("SELECT 1")
+        assert idle.fetchall() == [[1]]
+        server.post(ENDLESS_WORK)
+        server.request("GET", server.post(ENDLESS_ROWS).page["nextUri"])
+        server.process.send_signal(stop)
+        assert server.process.wait(PATIENCE) == 0
