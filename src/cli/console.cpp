@@ -22,31 +22,26 @@ void catchInterrupts() {
   sigaction(SIGINT, &action, nullptr);
 }
 
-// Passes a result to its printer, once the progress line is out of the way.
+// Passes a result to its printer, unless it is the row count of a change, which is reported in words.
 class ConsoleSink final : public ResultSink {
  public:
-  ConsoleSink(Printer& printer, ProgressLine& progress, const StatementReport& report)
-      : printer_(printer), progress_(progress), report_(report) {}
+  ConsoleSink(Printer& printer, const StatementReport& report) : printer_(printer), report_(report) {}
 
-  // The row count of an INSERT is reported in words instead.
   void begin(const std::vector<ColumnSchema>& columns) override {
     printing_ = report_.updateType.empty();
     if (printing_) printer_.begin(columns);
   }
 
   void append(const Batch& batch) override {
-    progress_.hide();
     if (printing_) printer_.append(batch);
   }
 
   void finish() {
-    progress_.hide();
     if (printing_) printer_.finish();
   }
 
  private:
   Printer& printer_;
-  ProgressLine& progress_;
   const StatementReport& report_;
   bool printing_ = false;
 };
@@ -80,15 +75,16 @@ Console::Console(Engine& engine, Session session, std::string format, bool inter
 
 bool Console::run(std::string_view sql) {
   const std::unique_ptr<QueryContext> query = engine_.newQuery();
-  const std::unique_ptr<Printer> printer = makePrinter(format_, output_);
   ProgressLine progress(*query);
+  Output output([&] { progress.hide(); });
+  const std::unique_ptr<Printer> printer = makePrinter(format_, output);
   StatementReport report;
-  ConsoleSink sink(*printer, progress, report);
+  ConsoleSink sink(*printer, report);
 
   const auto task = std::make_shared<std::packaged_task<void()>>([&] {
     engine_.execute(sql, session_, *query, sink, report);
     sink.finish();
-    output_.flush();
+    output.flush();
   });
   std::future<void> done = task->get_future();
   interrupted = false;
@@ -99,11 +95,10 @@ bool Console::run(std::string_view sql) {
     done.get();
   } catch (const std::exception&) {
     const Error error = Error::current();
-    // Earlier flushes ended with whole lines, so dropping the rest leaves no broken row.
-    output_.text().clear();
-    if (!output_.closedByReader())
+    outputLost_ = output.broken();
+    if (!output.closedByReader())
       writeStandardError(errorText(error, report.executedSql ? *report.executedSql : sql));
-    return output_.closedByReader();
+    return output.closedByReader();
   }
   writeStandardError(updateText(report));
   if (interactive_) writeStandardError(progress.summary() + "\n\n");

@@ -3,7 +3,6 @@
 #include <string>
 #include <string_view>
 
-#include "cli/file_io.h"
 #include "engine/engine.h"
 #include "server/task_threads.h"
 
@@ -19,14 +18,15 @@ class Console {
   bool run(std::string_view sql);
 
   const Session& session() const { return session_; }
-  const Output& output() const { return output_; }
+  // Standard output is closed or has failed, so there is no use in going on.
+  bool outputLost() const { return outputLost_; }
 
  private:
   Engine& engine_;
   Session session_;
   const std::string format_;
   const bool interactive_;
-  Output output_;
+  bool outputLost_ = false;
   // The main thread's stack may be too small for a statement, and it has Ctrl-C to watch for.
   TaskThreads runner_{1};
 };

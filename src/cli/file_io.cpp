@@ -64,6 +64,7 @@ size_t terminalWidth(int descriptor) {
 void writeStandardError(std::string_view text) { writeAll(STDERR_FILENO, text); }
 
 void Output::flush() {
+  beforeWrite_();
   if (!broken()) errorNumber_ = writeAll(STDOUT_FILENO, text_);
   text_.clear();
   if (broken())

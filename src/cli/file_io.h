@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -15,9 +16,11 @@ size_t terminalWidth(int descriptor);
 // A failure here has nowhere to be reported.
 void writeStandardError(std::string_view text);
 
-// Buffered standard output.
+// Buffered standard output. What has not been flushed when it is destroyed is dropped.
 class Output {
  public:
+  explicit Output(std::function<void()> beforeWrite) : beforeWrite_(std::move(beforeWrite)) {}
+
   // Append to it, then call flushIfFull().
   std::string& text() { return text_; }
 
@@ -34,6 +37,7 @@ class Output {
  private:
   static constexpr size_t kFullBytes = size_t{64} << 10;
 
+  std::function<void()> beforeWrite_;
   std::string text_;
   int errorNumber_ = 0;
 };

@@ -5,6 +5,7 @@
 
 #include "cli/console.h"
 #include "cli/etc_folder.h"
+#include "cli/file_io.h"
 #include "cli/options.h"
 #include "cli/shell.h"
 #include "cli/terminal_text.h"
@@ -66,7 +67,7 @@ int runScript(Console& console, const std::string& text, bool ignoreErrors) {
   int status = kExitSuccess;
   for (const std::string_view sql : script.statements) {
     if (!console.run(sql)) status = kExitFailedStatement;
-    if (console.output().broken() || (status != kExitSuccess && !ignoreErrors)) break;
+    if (console.outputLost() || (status != kExitSuccess && !ignoreErrors)) break;
   }
   return status;
 }
@@ -78,8 +79,7 @@ int runStatements(Engine& engine, Session session, const Options& options) {
                   options.outputFormat.empty() ? defaultFormat : options.outputFormat, interactive);
   if (interactive) {
     runShell(console, stateFolder(options));
-    return console.output().broken() && !console.output().closedByReader() ? kExitFailedStatement
-                                                                           : kExitSuccess;
+    return kExitSuccess;
   }
   const std::string script = options.execute ? *options.execute
                              : options.file  ? readFile(*options.file)

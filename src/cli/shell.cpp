@@ -1,6 +1,7 @@
 #include "cli/shell.h"
 
 #include "base/text.h"
+#include "cli/file_io.h"
 #include "cli/line_editor.h"
 #include "cli/terminal_text.h"
 #include "engine/text_parts.h"
@@ -50,7 +51,7 @@ void runShell(Console& console, const std::string& stateFolder) {
   LineEditor editor(stateFolder);
   writeStandardError("Rubato " RUBATO_VERSION ". Type help for help.\n");
   std::string pending;
-  while (!console.output().broken()) {
+  while (true) {
     std::string line;
     const LineEditor::Event event = editor.read(promptFor(console.session(), !pending.empty()), line);
     if (event != LineEditor::Event::kLine) {

@@ -175,7 +175,8 @@ HttpResponse ServedQuery::takePage() {
 
 ServedQuery::Status ServedQuery::status() const {
   const std::scoped_lock lock(mutex_);
-  return {state_, delivered_, waitingPolls_ > 0 ? Clock::now() : lastContact_, rows_.size() + lastPage_.body.size()};
+  return {state_, delivered_, waitingPolls_ > 0 ? Clock::now() : lastContact_,
+          rows_.size() + lastPage_.body.size()};
 }
 
 std::string ServedQuery::infoJson() const {

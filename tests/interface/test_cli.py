@@ -91,7 +91,9 @@ def test_changes_are_reported_on_standard_error() -> None:
 
 def test_options_set_up_the_session() -> None:
     sql = "SELECT count(*), current_user FROM nation; SHOW SESSION LIKE 'pushdown_filter%'"
-    options = "--catalog TPCH --schema tiny --user ada --threads 3 --session hive.pushdown_filter_enabled=false"
+    options = (
+        "--catalog TPCH --schema tiny --user ada --threads 3 --session hive.pushdown_filter_enabled=false"
+    )
     assert output_of(*options.split(), "-e", sql).startswith('"25","ada"\n"pushdown_filter_enabled","false"')
 
 

@@ -89,7 +89,9 @@ def test_a_server_reads_paths_within_its_folder(confined: Server, tmp_path: Path
 
 
 def test_a_server_reads_no_path_outside_its_folder(confined: Server, tmp_path: Path) -> None:
-    absolute = [f"{tmp_path}/{rest}" for rest in ("root[1]-not/t.parquet", "missing", "missing/*", "*/t.parquet")]
+    absolute = [
+        f"{tmp_path}/{rest}" for rest in ("root[1]-not/t.parquet", "missing", "missing/*", "*/t.parquet")
+    ]
     relative = ["../root[1]-not", "open/../..", "file.parquet", "folder", "folder/missing", "mixed"]
     globs = ["fi*", "fo*/t.parquet", "folder/*", "mixed/*", "**/t.parquet"]
     for path in absolute + relative + globs:

@@ -67,7 +67,9 @@ def test_an_error_has_its_name_and_place(server: Server) -> None:
 
 
 def test_the_session_travels_in_headers(server: Server) -> None:
-    cursor = server.cursor(catalog="memory", schema="default", session_properties={"learning_enabled": "false"})
+    cursor = server.cursor(
+        catalog="memory", schema="default", session_properties={"learning_enabled": "false"}
+    )
 
     def switched_off() -> list[str]:
         return [name for name, value, *_ in cursor.execute("SHOW SESSION").fetchall() if value == "false"]
@@ -121,7 +123,9 @@ def test_the_body_is_sql_whatever_its_label_and_may_be_chunked(server: Server, l
 
 
 def test_pages_come_in_turn_and_can_be_fetched_again(server: Server) -> None:
-    page = server.post("SELECT orderkey, comment FROM tpch.sf1.orders WHERE orderkey <= 800000 ORDER BY 1").page
+    page = server.post(
+        "SELECT orderkey, comment FROM tpch.sf1.orders WHERE orderkey <= 800000 ORDER BY 1"
+    ).page
     uris, keys = [], []
     while "nextUri" in page:
         uris.append(page["nextUri"])
