@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <string>
@@ -33,26 +34,32 @@ inline size_t previous(std::string_view text, size_t offset) {
 }
 
 // Up to eight bytes from `offset` on, with zeros for those past the end. The text must be followed by
-// padding, as a vector's strings are; so must that of the three functions below.
+// padding, as a vector's strings are; so must that of the functions below.
 inline uint64_t wordAt(std::string_view padded, size_t offset) {
   uint64_t word = 0;
   std::memcpy(&word, padded.data() + offset, sizeof word);
-  const size_t left = padded.size() - offset;
-  return left >= sizeof word ? word : word & ((uint64_t{1} << (8 * left)) - 1);
+  const size_t halfShift = 4 * std::min(padded.size() - offset, sizeof word);
+  return word & ~(~uint64_t{0} << halfShift << halfShift);
+}
+
+inline void forEachWord(std::string_view padded, const auto& visit) {
+  size_t offset = 0;
+  for (uint64_t word = 0; offset + sizeof word < padded.size(); offset += sizeof word) {
+    std::memcpy(&word, padded.data() + offset, sizeof word);
+    visit(word);
+  }
+  visit(wordAt(padded, offset));
 }
 
 inline bool isAscii(std::string_view padded) {
-  uint64_t bits = wordAt(padded, 0);
-  for (size_t i = sizeof bits; i < padded.size(); i += sizeof bits) bits |= wordAt(padded, i);
+  uint64_t bits = 0;
+  forEachWord(padded, [&](uint64_t word) { bits |= word; });
   return (bits & kHighBits) == 0;
 }
 
 inline size_t length(std::string_view padded) {
   size_t count = padded.size();
-  for (size_t i = 0; i < padded.size(); i += sizeof(uint64_t)) {
-    const uint64_t word = wordAt(padded, i);
-    count -= __builtin_popcountll(word & ~(word << 1) & kHighBits);
-  }
+  forEachWord(padded, [&](uint64_t word) { count -= __builtin_popcountll(word & ~(word << 1) & kHighBits); });
   return count;
 }
 

@@ -77,6 +77,19 @@ bool takeTime(Cursor& cursor, ParsedTimestamp& timestamp) {
   return true;
 }
 
+// "+01:00", "UTC", "Europe/Paris". Only the form is checked, not that such a place exists.
+bool hasFormOfZone(std::string_view zone) {
+  if (zone == "Z" || zone == "UT" || zone == "UTC" || zone == "GMT") return true;
+  Cursor cursor(zone);
+  if (!cursor.take('+') && !cursor.take('-')) {
+    return zone[0] >= 'A' && zone.find('/') != std::string_view::npos &&
+           zone.find(' ') == std::string_view::npos;
+  }
+  const auto hours = cursor.takeNumber(1, 2);
+  const auto minutes = cursor.take(':') ? cursor.takeNumber(2, 2) : 0;
+  return hours && minutes && cursor.done() && *minutes < 60 && *hours * 60 + *minutes <= 14 * 60;
+}
+
 template <typename Float>
 std::optional<double> parseUnsignedFloating(std::string_view text) {
   if (text == "NaN") return std::numeric_limits<double>::quiet_NaN();
@@ -168,11 +181,7 @@ std::optional<ParsedTimestamp> parseTimestamp(std::string_view text) {
   ParsedTimestamp result{.value = {*days * kMicrosPerDay}};
   if (cursor.take(' ') && isDigit(cursor.rest().front()) && !takeTime(cursor, result)) return std::nullopt;
   result.zone = trimBlanks(cursor.rest());
-  // A zone is an offset or a name; a "T" and a time after the date is neither.
-  const bool isOffset = result.zone.starts_with('+') || result.zone.starts_with('-');
-  const bool isName =
-      !result.zone.empty() && result.zone[0] >= 'A' && (result.zone.size() == 1 || !isDigit(result.zone[1]));
-  if (!result.zone.empty() && !isOffset && !isName) return std::nullopt;
+  if (!result.zone.empty() && !hasFormOfZone(result.zone)) return std::nullopt;
   return result;
 }
 

@@ -13,11 +13,21 @@ int64_t textLength(Text text) { return static_cast<int64_t>(utf8::length(text));
 int64_t charLength(Call& call, Text) { return call.type(0).length(); }
 
 // The start counts from 1, or back from the end if it is negative; outside the text it gives nothing.
-Text substring(Text text, int64_t start, int64_t count) {
+[[gnu::noinline]] Text substringOfAny(Text text, int64_t start, int64_t count) {
   if (start < 0) start += textLength(text) + 1;
   if (start <= 0 || count <= 0) return {};
   text.remove_prefix(utf8::head(text, start - 1).size());
   return utf8::head(text, count);
+}
+
+Text substring(Text text, int64_t start, int64_t count) {
+  // The usual case is a few characters near the start, which one look shows to be bytes.
+  if (start > 0 && start <= 8 && count > 0 && count <= 9 - start &&
+      (utf8::wordAt(text, 0) & utf8::kHighBits) == 0) {
+    text.remove_prefix(std::min<size_t>(start - 1, text.size()));
+    return {text.data(), std::min<size_t>(count, text.size())};
+  }
+  return substringOfAny(text, start, count);
 }
 
 Text subbytes(Text bytes, int64_t start, int64_t count) {
@@ -81,14 +91,21 @@ void concatSeparated(ScalarFunction& function) {
   function.handlesNulls = true;
 }
 
+// In whole blocks, which the compiler vectorizes; the last one spills into padding or unused arena.
+Text flipAsciiLetters(Call& call, Text text, char first) {
+  char* bytes = call.strings().allocate(text.size());
+  char block[32];
+  for (size_t i = 0; i < text.size(); i += sizeof block) {
+    std::memcpy(block, text.data() + i, sizeof block);
+    for (char& c : block) c ^= static_cast<uint8_t>(c - first) < 26 ? 0x20 : 0;
+    std::memcpy(bytes + i, block, sizeof block);
+  }
+  return {bytes, text.size()};
+}
+
 template <bool kUpper>
 Text changeCase(Call& call, Text text) {
-  if (utf8::isAscii(text)) {
-    char* bytes = call.strings().allocate(text.size());
-    constexpr char kFirst = kUpper ? 'a' : 'A';
-    std::ranges::transform(text, bytes, [](char c) { return c >= kFirst && c < kFirst + 26 ? c ^ 0x20 : c; });
-    return {bytes, text.size()};
-  }
+  if (utf8::isAscii(text)) return flipAsciiLetters(call, text, kUpper ? 'a' : 'A');
   std::string& out = call.scratch();
   for (size_t i = 0; i < text.size(); i = utf8::next(text, i)) {
     if (const int32_t codePoint = utf8::decode(text, i); codePoint != utf8::kInvalid) {

@@ -9,6 +9,24 @@
 #include "function/scalar/integer_range.h"
 #include "type/decimal.h"
 
+#ifndef RUBATO_INTEGER_OPERANDS
+#define RUBATO_INTEGER_OPERANDS
+namespace rubato {
+
+// left * right, or left * leftFactor + right * rightFactor.
+struct IntegerOperands {
+  bool isProduct = false;
+  int64_t leftFactor = 1;
+  int64_t rightFactor = 1;
+  const int64_t* left = nullptr;
+  // If null, every row has `constant`.
+  const int64_t* right = nullptr;
+  int64_t constant = 0;
+};
+
+}  // namespace rubato
+#endif
+
 HWY_BEFORE_NAMESPACE();
 namespace rubato::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
@@ -17,46 +35,75 @@ namespace hn = hwy::HWY_NAMESPACE;
 template <typename T>
 using Tag = hn::CappedTag<T, 8>;
 
-// out = combine(a, b), where a null `b` stands for `constant`. Sets sizes[0] and sizes[1] to the OR of
-// each side's magnitudes, which no single magnitude exceeds.
-template <typename Combine>
-HWY_INLINE void combineIntegers(const int64_t* a, const int64_t* b, int64_t constant, size_t count,
-                                int64_t* out, uint64_t* sizes, Combine combine) {
+// Calls step(i, left, right) for the rows from `begin` to `end`; lanes beyond it hold zeros.
+template <typename Step>
+HWY_INLINE void forEachVector(const IntegerOperands& operands, size_t begin, size_t end, Step step) {
   const Tag<int64_t> d;
   const size_t lanes = hn::Lanes(d);
-  auto leftSizes = hn::Zero(d);
-  auto rightSizes = hn::Zero(d);
-  const auto step = [&](size_t i, auto left, auto right) HWY_ATTR {
-    leftSizes = hn::Or(leftSizes, hn::Abs(left));
-    rightSizes = hn::Or(rightSizes, hn::Abs(right));
-    hn::StoreU(combine(left, right), d, out + i);
-  };
-  const auto splat = hn::Set(d, constant);
-  size_t i = 0;
-  if (b) {
-    for (; i + lanes <= count; i += lanes) step(i, hn::LoadU(d, a + i), hn::LoadU(d, b + i));
+  const int64_t* left = operands.left;
+  const int64_t* right = operands.right;
+  const auto constant = hn::Set(d, operands.constant);
+  size_t i = begin;
+  if (right) {
+    for (; i + lanes <= end; i += lanes) step(i, hn::LoadU(d, left + i), hn::LoadU(d, right + i));
   } else {
-    for (; i + lanes <= count; i += lanes) step(i, hn::LoadU(d, a + i), splat);
+    for (; i + lanes <= end; i += lanes) step(i, hn::LoadU(d, left + i), constant);
   }
-  if (i < count) step(i, hn::LoadN(d, a + i, count - i), b ? hn::LoadN(d, b + i, count - i) : splat);
-  const Tag<uint64_t> du;
-  sizes[0] = hn::ReduceMax(du, hn::BitCast(du, leftSizes));
-  sizes[1] = hn::ReduceMax(du, hn::BitCast(du, rightSizes));
+  if (i < end) step(i, hn::LoadN(d, left + i, end - i), right ? hn::LoadN(d, right + i, end - i) : constant);
 }
 
-void sumIntegers(const int64_t* a, const int64_t* b, int64_t constant, const int64_t* factors, size_t count,
-                 int64_t* out, uint64_t* sizes) {
-  const auto leftFactor = hn::Set(Tag<int64_t>(), factors[0]);
-  const auto rightFactor = hn::Set(Tag<int64_t>(), factors[1]);
-  combineIntegers(a, b, constant, count, out, sizes, [&](auto left, auto right) HWY_ATTR {
-    return hn::Add(hn::Mul(left, leftFactor), hn::Mul(right, rightFactor));
+// Calls `run` with the operands' formula, in terms of a given multiplication.
+template <typename Multiply, typename Run>
+HWY_INLINE auto withFormula(const IntegerOperands& operands, Multiply multiply, Run run) {
+  if (operands.isProduct) return run(multiply);
+  const auto leftFactor = hn::Set(Tag<int64_t>(), operands.leftFactor);
+  const auto rightFactor = hn::Set(Tag<int64_t>(), operands.rightFactor);
+  return run([=](auto left, auto right)
+                 HWY_ATTR { return hn::Add(multiply(left, leftFactor), multiply(right, rightFactor)); });
+}
+
+// For factors that fit 32 bits; false as soon as a value does not. Before AVX-512, a product of 32-bit
+// values takes one instruction and a 64-bit one takes eight.
+bool combineSmall(const IntegerOperands& operands, size_t count, int64_t* out) {
+  constexpr size_t kBlockRows = 512;
+  const Tag<int64_t> d;
+  const auto multiply = [](auto a, auto b) HWY_ATTR {
+    const hn::Repartition<int32_t, Tag<int64_t>> halves;
+    return hn::MulEven(hn::BitCast(halves, a), hn::BitCast(halves, b));
+  };
+  return withFormula(operands, multiply, [&](auto formula) HWY_ATTR {
+    const auto bias = hn::Set(d, int64_t{1} << 31);
+    auto biased = hn::Zero(d);
+    for (size_t block = 0; block < count; block += kBlockRows) {
+      forEachVector(operands, block, std::min(count, block + kBlockRows),
+                    [&, out](size_t i, auto left, auto right) HWY_ATTR {
+                      biased = hn::Or3(biased, hn::Add(left, bias), hn::Add(right, bias));
+                      hn::StoreU(formula(left, right), d, out + i);
+                    });
+      if (!hn::AllTrue(d, hn::Eq(hn::ShiftRight<32>(biased), hn::Zero(d)))) return false;
+    }
+    return true;
   });
 }
 
-void multiplyIntegers(const int64_t* a, const int64_t* b, int64_t constant, size_t count, int64_t* out,
-                      uint64_t* sizes) {
-  combineIntegers(a, b, constant, count, out, sizes,
-                  [](auto left, auto right) HWY_ATTR { return hn::Mul(left, right); });
+// Returns a bound on the results' magnitudes, from the OR of each side's, which no single one exceeds.
+UInt128 combineLarge(const IntegerOperands& operands, size_t count, int64_t* out) {
+  const Tag<int64_t> d;
+  const Tag<uint64_t> du;
+  auto leftSizes = hn::Zero(d);
+  auto rightSizes = hn::Zero(d);
+  const auto multiply = [](auto a, auto b) HWY_ATTR { return hn::Mul(a, b); };
+  withFormula(operands, multiply, [&](auto formula) HWY_ATTR {
+    forEachVector(operands, 0, count, [&, out](size_t i, auto left, auto right) HWY_ATTR {
+      leftSizes = hn::Or(leftSizes, hn::Abs(left));
+      rightSizes = hn::Or(rightSizes, hn::Abs(right));
+      hn::StoreU(formula(left, right), d, out + i);
+    });
+  });
+  const UInt128 left = hn::ReduceMax(du, hn::BitCast(du, leftSizes));
+  const UInt128 right = hn::ReduceMax(du, hn::BitCast(du, rightSizes));
+  if (operands.isProduct) return left * right;
+  return left * magnitude(operands.leftFactor) + right * magnitude(operands.rightFactor);
 }
 
 // Copies the low halves, and says whether they are the whole values.
@@ -102,54 +149,51 @@ HWY_AFTER_NAMESPACE();
 namespace rubato {
 namespace {
 
-HWY_EXPORT(sumIntegers);
-HWY_EXPORT(multiplyIntegers);
+HWY_EXPORT(combineSmall);
+HWY_EXPORT(combineLarge);
 HWY_EXPORT(narrowIntegers);
 HWY_EXPORT(combineDoubles);
 
-// The arguments of a call as 64-bit values: the first flat, the second flat or constant.
-class Operands {
- public:
-  // False if a value is too long or every argument is constant.
-  bool read(std::span<const VectorPtr> arguments, uint32_t rows) {
-    swapped = arguments.front()->isConstant();
-    const Vector& first = swapped ? *arguments.back() : *arguments.front();
-    const Vector& second = swapped ? *arguments.front() : *arguments.back();
-    if (first.isConstant()) return false;
-    left = narrowValues(first, rows, scratch_[0]);
-    if (!left || arguments.size() == 1) return left != nullptr;
-    right = narrowValues(second.leaf(), second.isConstant() ? 1 : rows, scratch_[1]);
-    if (!right) return false;
-    if (second.isConstant()) constant = *std::exchange(right, nullptr);
-    return true;
+// Null if a value needs more bits.
+const int64_t* int64Values(const Vector& flat, uint32_t rows, PodVector<int64_t>& scratch) {
+  if (flat.physical() == Physical::kInt64) return flat.values<int64_t>();
+  const bool fits = HWY_DYNAMIC_DISPATCH(narrowIntegers)(flat.values<Int128>(), rows, scratch.resize(rows));
+  return fits ? scratch.data() : nullptr;
+}
+
+// Takes one or two arguments, with a constant on the right. False if a value is too long or all are constant.
+bool readOperands(std::span<const VectorPtr> arguments, uint32_t rows, IntegerOperands& operands,
+                  PodVector<int64_t> (&scratch)[2]) {
+  const Vector* left = arguments.front().get();
+  const Vector* right = arguments.back().get();
+  if (left->isConstant()) {
+    std::swap(left, right);
+    std::swap(operands.leftFactor, operands.rightFactor);
   }
+  operands.left = left->isFlat() ? int64Values(*left, rows, scratch[0]) : nullptr;
+  if (!operands.left || arguments.size() == 1) return operands.left != nullptr;
+  operands.right = int64Values(right->leaf(), right->isConstant() ? 1 : rows, scratch[1]);
+  if (!operands.right) return false;
+  if (right->isConstant()) operands.constant = *std::exchange(operands.right, nullptr);
+  return true;
+}
 
-  const int64_t* left = nullptr;
-  const int64_t* right = nullptr;
-  int64_t constant = 0;
-  bool swapped = false;
-
- private:
-  static const int64_t* narrowValues(const Vector& flat, uint32_t rows, PodVector<int64_t>& scratch) {
-    if (flat.physical() == Physical::kInt64) return flat.values<int64_t>();
-    const bool fits = HWY_DYNAMIC_DISPATCH(narrowIntegers)(flat.values<Int128>(), rows, scratch.resize(rows));
-    return fits ? scratch.data() : nullptr;
-  }
-
-  PodVector<int64_t> scratch_[2];
-};
-
-// `compute` fills the result and returns a bound on its magnitudes.
-template <typename Compute>
-void preferInt64(ScalarFunction& function, Compute compute) {
+void preferInt64(ScalarFunction& function, IntegerOperands formula) {
   const Type& type = function.resultType;
-  const UInt128 limit = std::min<Int128>(largestValue(type), std::numeric_limits<int64_t>::max());
+  const UInt128 limit = std::min<Int128>(largestValue(type), INT64_MAX);
+  // Small operands give a result that fits 64 bits, so it is in range if the type is that wide or is sure to.
+  const bool trySmall = (limit == INT64_MAX || !function.canFail) &&
+                        std::max(magnitude(formula.leftFactor), magnitude(formula.rightFactor)) <= INT32_MAX;
   function.cheap = true;
-  preferBatch(function, [type, limit, compute](std::span<const VectorPtr> arguments, uint32_t rows) {
-    Operands operands;
-    if (!operands.read(arguments, rows)) return MutableVectorPtr();
+  preferBatch(function, [=](std::span<const VectorPtr> arguments, uint32_t rows) {
+    IntegerOperands operands = formula;
+    PodVector<int64_t> scratch[2];
+    if (!readOperands(arguments, rows, operands, scratch)) return MutableVectorPtr();
     auto result = type.physical() == Physical::kInt64 ? Vector::flat(type, rows) : Vector::narrow(type, rows);
-    return compute(operands, rows, result->mutableValues<int64_t>()) <= limit ? result : nullptr;
+    auto* out = result->mutableValues<int64_t>();
+    const bool inRange = (trySmall && HWY_DYNAMIC_DISPATCH(combineSmall)(operands, rows, out)) ||
+                         HWY_DYNAMIC_DISPATCH(combineLarge)(operands, rows, out) <= limit;
+    return inRange ? result : nullptr;
   });
 }
 
@@ -157,24 +201,11 @@ void preferInt64(ScalarFunction& function, Compute compute) {
 
 void preferVectorSum(ScalarFunction& function, Int128 leftFactor, Int128 rightFactor) {
   if (!fitsInt64(leftFactor) || !fitsInt64(rightFactor)) return;
-  preferInt64(function, [leftFactor, rightFactor](const Operands& operands, uint32_t rows, int64_t* out) {
-    int64_t factors[] = {static_cast<int64_t>(leftFactor), static_cast<int64_t>(rightFactor)};
-    if (operands.swapped) std::swap(factors[0], factors[1]);
-    uint64_t sizes[2];
-    HWY_DYNAMIC_DISPATCH(sumIntegers)(operands.left, operands.right, operands.constant, factors, rows, out,
-                                      sizes);
-    return sizes[0] * magnitude(factors[0]) + sizes[1] * magnitude(factors[1]);
-  });
+  preferInt64(function, {.leftFactor = static_cast<int64_t>(leftFactor),
+                         .rightFactor = static_cast<int64_t>(rightFactor)});
 }
 
-void preferVectorProduct(ScalarFunction& function) {
-  preferInt64(function, [](const Operands& operands, uint32_t rows, int64_t* out) {
-    uint64_t sizes[2];
-    HWY_DYNAMIC_DISPATCH(multiplyIntegers)(operands.left, operands.right, operands.constant, rows, out,
-                                           sizes);
-    return UInt128{sizes[0]} * sizes[1];
-  });
-}
+void preferVectorProduct(ScalarFunction& function) { preferInt64(function, {.isProduct = true}); }
 
 void preferVectorScaling(ScalarFunction& function, Int128 factor) { preferVectorSum(function, factor, 0); }
 
