@@ -11,6 +11,7 @@
 namespace rubato {
 namespace {
 
+constexpr std::string_view kAdaptiveExecution = "adaptive_execution_enabled";
 constexpr std::string_view kPushdownFilter = "pushdown_filter_enabled";
 constexpr std::string_view kDynamicFiltering = "enable_dynamic_filtering";
 
@@ -22,7 +23,7 @@ constexpr std::string_view kReserved = "Accepted; has no effect yet";
 constexpr std::string_view kTrinoHint = "A hint for Trino; accepted and ignored";
 
 constexpr SessionProperty kProperties[] = {
-    {"adaptive_execution_enabled", "true", {}, kReserved},
+    {kAdaptiveExecution, "true", {}, "Swap the sides of joins by the true sizes of finished stages"},
     {"data_cache_enabled", "true", {}, kReserved},
     {kDynamicFiltering, "true", {}, "Filter scans by the keys of the other side of a join"},
     {"join_distribution_type", "AUTOMATIC", kDistributions, kTrinoHint},
@@ -72,7 +73,8 @@ std::string_view Session::property(std::string_view name) const {
 
 OptimizerSettings Session::optimizerSettings() const {
   return {.pushdownFilters = property(kPushdownFilter) == "true",
-          .dynamicFiltering = property(kDynamicFiltering) == "true"};
+          .dynamicFiltering = property(kDynamicFiltering) == "true",
+          .adaptiveExecution = property(kAdaptiveExecution) == "true"};
 }
 
 void Session::moveTo(std::string_view newCatalog, std::string_view newSchema) {
