@@ -40,7 +40,7 @@ void addIfAbsent(Columns& columns, const Column& column) {
 }
 
 ExprPtr booleanLiteral(bool value) { return makeLiteral(Value::boolean(value)); }
-ExprPtr bigintLiteral(int64_t value) { return makeLiteral(Value::bigint(value)); }
+ExprPtr countLiteral(int64_t value) { return makeLiteral(Value::bigint(value)); }
 ExprPtr nullLiteral(const Type& type) { return makeLiteral(Value::null(type)); }
 
 bool isNullLiteral(const Expr& expr) { return expr.is(ExprKind::kLiteral) && expr.value.isNull(); }

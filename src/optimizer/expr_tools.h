@@ -34,7 +34,7 @@ Columns columnsOf(std::span<const ExprPtr> expressions);
 void addIfAbsent(Columns& columns, const Column& column);
 
 ExprPtr booleanLiteral(bool value);
-ExprPtr bigintLiteral(int64_t value);
+ExprPtr countLiteral(int64_t value);
 ExprPtr nullLiteral(const Type& type);
 bool isNullLiteral(const Expr& expr);
 bool isFalseOrNull(const Expr& expr);

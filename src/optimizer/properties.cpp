@@ -39,7 +39,7 @@ int64_t maxRows(const Plan& plan, int depth) {
 bool keepsFirstOfPartition(const Filter& filter, const Rank& rank) {
   return !rank.tiesShare && std::ranges::any_of(conjunctsOf(filter.predicate), [&](const ExprPtr& conjunct) {
     return sameExpr(*conjunct,
-                    *makeCompare(Comparison::kLessOrEqual, makeColumn(rank.output), bigintLiteral(1)));
+                    *makeCompare(Comparison::kLessOrEqual, makeColumn(rank.output), countLiteral(1)));
   });
 }
 

@@ -48,10 +48,10 @@ PlanPtr limitEachPartition(const Plan& limitOrSort, PlanPtr input, Columns parti
   const Column number = ids.newColumn("row_number", Type::bigint());
   Exprs bounds;
   if (limit.offset > 0) {
-    bounds.push_back(makeCompare(Comparison::kGreater, makeColumn(number), bigintLiteral(limit.offset)));
+    bounds.push_back(makeCompare(Comparison::kGreater, makeColumn(number), countLiteral(limit.offset)));
   }
   if (limit.count) {
-    const ExprPtr last = bigintLiteral(addRows(limit.offset, *limit.count));
+    const ExprPtr last = countLiteral(addRows(limit.offset, *limit.count));
     bounds.push_back(makeCompare(Comparison::kLessOrEqual, makeColumn(number), last));
   }
   if (bounds.empty()) return input;

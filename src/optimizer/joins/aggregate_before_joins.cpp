@@ -76,7 +76,7 @@ class EarlyAggregator {
       ExprPtr partial = makeColumn(call.output);
       // count(*) counts a padded row too.
       if (call.arguments.empty() && isPadded(*joinPlan->as<Join>(), side)) {
-        partial = makeCoalesce({partial, bigintLiteral(1)});
+        partial = makeCoalesce({partial, countLiteral(1)});
       }
       late.calls.push_back(combining(call, partial, ids));
       results.define(output, resultOrEmpty(call, late.calls.back().output));

@@ -91,7 +91,7 @@ class DistinctSplitter {
     }
     lower_.keys = aggregate_.keys;
     setColumn_ = lower_.keys.emplace_back(ids_.newColumn("distinct_set", Type::bigint()));
-    addColumn(setColumn_, bigintLiteral);
+    addColumn(setColumn_, countLiteral);
     for (int64_t owner = 0; owner < std::ssize(sets_); ++owner) {
       for (const ExprPtr& value : sets_[owner].values) {
         sets_[owner].columns.push_back(lower_.keys.emplace_back(ids_.newColumn("distinct", value->type)));
@@ -107,7 +107,7 @@ class DistinctSplitter {
   ExprPtr inSet(int64_t set, const ExprPtr& filter) const {
     if (!copiesRows_) return filter;
     Exprs conjuncts = conjunctsOf(filter);
-    conjuncts.push_back(makeEquality(makeColumn(setColumn_), bigintLiteral(set)));
+    conjuncts.push_back(makeEquality(makeColumn(setColumn_), countLiteral(set)));
     return makeAnd(std::move(conjuncts));
   }
 

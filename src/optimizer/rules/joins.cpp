@@ -97,7 +97,7 @@ PlanPtr quantifiedToExtremes(const PlanPtr& plan, RuleContext& context) {
   const ExprPtr any = makeOr(
       {testAgainst(result(0)), testAgainst(result(1)), makeAnd({hasNull, nullLiteral(Type::boolean())})});
   ProjectBuilder project(plan->input(0)->outputs());
-  project.define(join->mark, makeAnd({makeCompare(Comparison::kGreater, result(3), bigintLiteral(0)), any}));
+  project.define(join->mark, makeAnd({makeCompare(Comparison::kGreater, result(3), countLiteral(0)), any}));
   return std::move(project).over(
       joined(JoinKind::kInner, plan->input(0), makePlan(Aggregate{{}, calls}, {plan->input(1)}), {}));
 }
