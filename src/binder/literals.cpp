@@ -6,7 +6,10 @@
 #include <limits>
 
 #include "base/text.h"
+#include "binder/typing.h"
 #include "expr/evaluator.h"
+#include "function/utf8.h"
+#include "type/value_text.h"
 
 namespace rubato {
 namespace {
@@ -14,15 +17,13 @@ namespace {
 using Kind = ast::ExpressionKind;
 
 constexpr std::string_view kDigits = "0123456789";
-constexpr int32_t kMaxTimestampPrecision = 12;
 
 [[noreturn]] void invalidLiteral(std::string_view text, std::string_view type) {
   fail(ErrorCode::kInvalidLiteral, "'{}' is not a valid {} literal", text, asciiUpper(type));
 }
 
 int32_t countCodePoints(std::string_view text) {
-  return static_cast<int32_t>(
-      std::ranges::count_if(text, [](char c) { return (static_cast<uint8_t>(c) & 0xC0) != 0x80; }));
+  return static_cast<int32_t>(std::ssize(text) - std::ranges::count_if(text, utf8::isContinuation));
 }
 
 Value castValue(Value value, const Type& type) {
@@ -60,17 +61,11 @@ Value decimalValue(const std::string& text) {
 
 // The precision is the number of digits after the point.
 Value timestampValue(const std::string& text) {
-  // After the date come only the time and perhaps a zone, which holds a letter or a sign.
-  const size_t timeStart = text.find(' ', text.find_first_of(kDigits));
-  const bool zoned = text.find_first_not_of("0123456789:. ", timeStart) != std::string::npos;
-  const size_t point = text.find('.');
-  const size_t precision =
-      point == std::string::npos
-          ? 0
-          : std::min(text.find_first_not_of(kDigits, point + 1), text.size()) - point - 1;
-  if (precision > kMaxTimestampPrecision) invalidLiteral(text, "timestamp");
-  if (zoned) fail(ErrorCode::kNotSupported, "The type timestamp with time zone is not supported");
-  return parseAs(text, Type::timestamp(static_cast<int32_t>(precision)));
+  const std::optional<ParsedTimestamp> parsed = parseTimestamp(text);
+  if (!parsed || parsed->precision > kMaxTimestampPrecision) invalidLiteral(text, "timestamp");
+  if (!parsed->zone.empty())
+    fail(ErrorCode::kNotSupported, "The type timestamp with time zone is not supported");
+  return parseAs(text, Type::timestamp(parsed->precision));
 }
 
 Type literalType(const ast::TypeName& name) {
@@ -199,7 +194,8 @@ Value sessionValue(const ast::Expression& keyword, const BindContext& context) {
   if (keyword.text != "localtimestamp") {
     fail(ErrorCode::kNotSupported, "{} is not supported; localtimestamp is", keyword.text);
   }
-  const int64_t precision = keyword.arguments.empty() ? 3 : std::stoll(keyword.arguments.front()->text);
+  const int64_t precision =
+      keyword.arguments.empty() ? kDefaultTimestampPrecision : std::stoll(keyword.arguments.front()->text);
   if (precision > kMaxTimestampPrecision) {
     fail(ErrorCode::kNumericValueOutOfRange, "TIMESTAMP precision must be in range [0, {}]: {}",
          kMaxTimestampPrecision, precision);

@@ -4,13 +4,12 @@
 
 #include "base/text.h"
 #include "binder/binder.h"
+#include "binder/typing.h"
 
 namespace rubato {
 namespace {
 
 constexpr int64_t kMaxCharLength = 65'536;
-constexpr int64_t kMaxTimestampPrecision = 12;
-constexpr int64_t kDefaultTimestampPrecision = 3;
 
 // Trino has these.
 // clang-format off

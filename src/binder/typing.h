@@ -8,6 +8,9 @@
 // Implicit conversions. Errors without a position get that of the expression being bound.
 namespace rubato {
 
+inline constexpr int32_t kDefaultTimestampPrecision = 3;
+inline constexpr int32_t kMaxTimestampPrecision = 12;
+
 // A cast that the types are known to allow.
 ExprPtr coerce(ExprPtr value, const Type& type);
 ExprPtr nullOf(const Type& type);

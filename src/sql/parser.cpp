@@ -239,13 +239,6 @@ ast::Statement parseStatement(std::string_view sql) {
   return parsed;
 }
 
-ast::ExpressionPtr parseExpression(std::string_view sql) {
-  TokenCursor tokens(sql);
-  ast::ExpressionPtr parsed = expression(tokens);
-  tokens.expectEnd();
-  return parsed;
-}
-
 Script splitStatements(std::string_view text) {
   Script script;
   Lexer lexer(text);

@@ -7,10 +7,9 @@
 
 namespace rubato {
 
-// Each takes the whole text, with no closing semicolon, and throws SYNTAX_ERROR with a position. A
+// Takes the whole text, with no closing semicolon, and throws SYNTAX_ERROR with a position. A
 // statement of Trino's that has no syntax tree here is NOT_SUPPORTED.
 ast::Statement parseStatement(std::string_view sql);
-ast::ExpressionPtr parseExpression(std::string_view sql);
 
 // Views into the text that was split. Each starts at its first token.
 struct Script {

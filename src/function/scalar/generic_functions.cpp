@@ -49,6 +49,17 @@ bool failWith(CheckedCall& call, std::string_view message) {
   return call.fail(ErrorCode::kGenericUserError, "{}", message);
 }
 
+bool failWithCode(CheckedCall& call, int64_t number, std::string_view message) {
+  switch (number) {
+#define RUBATO_ERROR(enumerator, name, code, kind) case code:
+#include "base/error_codes.inc"
+#undef RUBATO_ERROR
+    return call.fail(static_cast<ErrorCode>(number), "{}", message);
+    default:
+      return call.invalidArgument("There is no error with code {}", number);
+  }
+}
+
 }  // namespace
 
 void registerGenericFunctions(FunctionRegistry& registry) {
@@ -58,9 +69,11 @@ void registerGenericFunctions(FunctionRegistry& registry) {
                   {{"(T...) -> T", extremeOfType<false>}});
   registry.scalar("typeof", {"The name of the argument's type.", "typeof(1.50)", "decimal(3,2)"},
                   {{"(T) -> varchar", typeOf}});
-  registry.scalar("fail",
-                  {"Fails the query with a message.", "if(1 < 2, 'fine', fail('impossible'))", "fine"},
-                  {{"(varchar) -> unknown", perRow<failWith>}});
+  registry.scalar(
+      "fail",
+      {"Fails the query with a message, and perhaps an error code before it.",
+       "if(1 < 2, 'fine', fail('impossible'))", "fine"},
+      {{"(varchar) -> unknown", perRow<failWith>}, {"(integer, varchar) -> unknown", perRow<failWithCode>}});
 }
 
 }  // namespace rubato
