@@ -22,7 +22,7 @@ bool isDrivenByRight(JoinKind kind) {
   return kind == JoinKind::kRight || kind == JoinKind::kRightSemi || kind == JoinKind::kRightAnti;
 }
 
-void addFilter(Relation& relation, const ExprPtr& conjunct) {
+void addFilter(JoinRelation& relation, const ExprPtr& conjunct) {
   const auto* filter = relation.plan->as<Filter>();
   Exprs conjuncts = filter ? conjunctsOf(filter->predicate) : Exprs();
   conjuncts.push_back(conjunct);
@@ -73,14 +73,14 @@ void JoinGraph::collect(const PlanPtr& plan, size_t reserved, FunctionRef<PlanPt
   if (driver == 1) join.kind = flipped(join.kind);
   join.condition = conditionOf(conjunctsOf(join));
   join.keys.clear();
-  Relation relation{rewrite(plan->input(1 - driver)), join,
-                    relationsOf(join.condition) | relationsOf(join.markTest)};
+  JoinRelation relation{rewrite(plan->input(1 - driver)), join,
+                        relationsOf(join.condition) | relationsOf(join.markTest)};
   if (relation.needs.none()) relation.needs.set(first);
   relation.factor = estimator_.rows(plan) / std::max(estimator_.rows(plan->input(driver)), 1.0);
   addRelation(std::move(relation));
 }
 
-void JoinGraph::addRelation(Relation relation) {
+void JoinGraph::addRelation(JoinRelation relation) {
   const JoinKind kind = relation.attachment ? relation.attachment->kind : JoinKind::kInner;
   if (kind == JoinKind::kMark) relationOf_[relation.attachment->mark.id] = relations_.size();
   if (kind == JoinKind::kInner || kind == JoinKind::kLeft) {
@@ -134,7 +134,7 @@ void JoinGraph::addKeyClass(const Columns& columns) {
 }
 
 void JoinGraph::estimateRelations() {
-  for (Relation& relation : relations_) {
+  for (JoinRelation& relation : relations_) {
     relation.rows = std::max(estimator_.rows(relation.plan), 1.0);
     relation.width = widthOf(relation.plan->outputs());
     if (!relation.attachment) relation.factor = relation.rows;

@@ -16,7 +16,7 @@ using RelationSet = std::bitset<kMaxRelations>;
 inline bool isSubset(const RelationSet& part, const RelationSet& whole) { return (part & ~whole).none(); }
 
 // An input of a tree of joins that is not such a join itself.
-struct Relation {
+struct JoinRelation {
   PlanPtr plan;
   // Set for the right side of a left, semi, anti or mark join. It joins alone, in that way, with any
   // set that has the relations that it `needs`.
@@ -41,7 +41,7 @@ class JoinGraph {
   // `rewrite` is applied to each relation.
   JoinGraph(const PlanPtr& root, Estimator& estimator, FunctionRef<PlanPtr(const PlanPtr&)> rewrite);
 
-  const std::vector<Relation>& relations() const { return relations_; }
+  const std::vector<JoinRelation>& relations() const { return relations_; }
   // The rows of some relations joined, whatever the order.
   double rows(const RelationSet& set) const;
   // The predicates that can be tested on the two sets together, and on neither alone.
@@ -71,7 +71,7 @@ class JoinGraph {
   };
 
   void collect(const PlanPtr& plan, size_t reserved, FunctionRef<PlanPtr(const PlanPtr&)> rewrite);
-  void addRelation(Relation relation);
+  void addRelation(JoinRelation relation);
   RelationSet relationsOf(const ExprPtr& expr) const;
   void sortConjuncts();
   void addKeyClass(const Columns& columns);
@@ -81,7 +81,7 @@ class JoinGraph {
   void connect(const RelationSet& set, bool byKey);
 
   Estimator& estimator_;
-  std::vector<Relation> relations_;
+  std::vector<JoinRelation> relations_;
   std::unordered_map<ColumnId, size_t> relationOf_;
   Exprs conjuncts_;
   std::vector<Predicate> predicates_;

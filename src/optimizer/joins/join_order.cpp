@@ -29,7 +29,7 @@ struct Tree {
   double width = 0;
   double cost = kImpossible;
   // Set for a single relation.
-  const Relation* relation = nullptr;
+  const JoinRelation* relation = nullptr;
   // Otherwise, the two parts. If one is an attached relation, it is the second.
   const Tree* first = nullptr;
   const Tree* second = nullptr;
@@ -40,7 +40,7 @@ struct Tree {
   }
 };
 
-bool hasKey(const Relation& attached) {
+bool hasKey(const JoinRelation& attached) {
   const Join& join = *attached.attachment;
   const ColumnSet own(attached.plan->outputs());
   return std::ranges::any_of(
@@ -51,7 +51,7 @@ bool hasKey(const Relation& attached) {
 class JoinOrderer {
  public:
   JoinOrderer(const JoinGraph& graph, RuleContext& context) : graph_(graph), context_(context) {
-    for (const Relation& relation : graph.relations()) {
+    for (const JoinRelation& relation : graph.relations()) {
       const size_t index = leaves_.size();
       Tree& leaf = leaves_.emplace_back(
           Tree{{}, relation.neighbors, relation.keyNeighbors, relation.rows, relation.width, 0, &relation});
