@@ -52,14 +52,20 @@ HWY_INLINE void forEachVector(const IntegerOperands& operands, size_t begin, siz
   if (i < end) step(i, hn::LoadN(d, left + i, end - i), right ? hn::LoadN(d, right + i, end - i) : constant);
 }
 
-// Calls `run` with the operands' formula, in terms of a given multiplication.
-template <typename Multiply, typename Run>
-HWY_INLINE auto withFormula(const IntegerOperands& operands, Multiply multiply, Run run) {
-  if (operands.isProduct) return run(multiply);
+// Calls `run` with the operands' formula; `product` is the one for a product.
+template <typename Product, typename Run>
+HWY_INLINE auto withFormula(const IntegerOperands& operands, Product product, Run run) {
+  if (operands.isProduct) return run(product);
+  if (operands.leftFactor == 1 && operands.rightFactor == 1) {
+    return run([](auto left, auto right) HWY_ATTR { return hn::Add(left, right); });
+  }
+  if (operands.leftFactor == -1 && operands.rightFactor == 1) {
+    return run([](auto left, auto right) HWY_ATTR { return hn::Sub(right, left); });
+  }
   const auto leftFactor = hn::Set(Tag<int64_t>(), operands.leftFactor);
   const auto rightFactor = hn::Set(Tag<int64_t>(), operands.rightFactor);
   return run([=](auto left, auto right)
-                 HWY_ATTR { return hn::Add(multiply(left, leftFactor), multiply(right, rightFactor)); });
+                 HWY_ATTR { return hn::Add(hn::Mul(left, leftFactor), hn::Mul(right, rightFactor)); });
 }
 
 // For factors that fit 32 bits; false as soon as a value does not. Before AVX-512, a product of 32-bit
@@ -161,7 +167,8 @@ const int64_t* int64Values(const Vector& flat, uint32_t rows, PodVector<int64_t>
   return fits ? scratch.data() : nullptr;
 }
 
-// Takes one or two arguments, with a constant on the right. False if a value is too long or all are constant.
+// Takes one or two arguments. A constant goes to the right with its factor applied, and a subtrahend to the
+// left, so that the usual sums multiply nothing. False if a value is too long or all are constant.
 bool readOperands(std::span<const VectorPtr> arguments, uint32_t rows, IntegerOperands& operands,
                   PodVector<int64_t> (&scratch)[2]) {
   const Vector* left = arguments.front().get();
@@ -174,7 +181,14 @@ bool readOperands(std::span<const VectorPtr> arguments, uint32_t rows, IntegerOp
   if (!operands.left || arguments.size() == 1) return operands.left != nullptr;
   operands.right = int64Values(right->leaf(), right->isConstant() ? 1 : rows, scratch[1]);
   if (!operands.right) return false;
-  if (right->isConstant()) operands.constant = *std::exchange(operands.right, nullptr);
+  if (right->isConstant()) {
+    const int64_t constant = *std::exchange(operands.right, nullptr);
+    return !__builtin_mul_overflow(constant, std::exchange(operands.rightFactor, 1), &operands.constant);
+  }
+  if (operands.rightFactor == -1) {
+    std::swap(operands.left, operands.right);
+    std::swap(operands.leftFactor, operands.rightFactor);
+  }
   return true;
 }
 
@@ -207,7 +221,7 @@ void preferVectorSum(ScalarFunction& function, Int128 leftFactor, Int128 rightFa
 
 void preferVectorProduct(ScalarFunction& function) { preferInt64(function, {.isProduct = true}); }
 
-void preferVectorScaling(ScalarFunction& function, Int128 factor) { preferVectorSum(function, factor, 0); }
+void preferVectorScaling(ScalarFunction& function, Int128 factor) { preferVectorSum(function, factor, 1); }
 
 void vectorFloatingArithmetic(ScalarFunction& function) {
   function.canFail = false;
