@@ -20,24 +20,24 @@ int comparePadded(std::string_view a, std::string_view b) {
 }
 
 template <typename T>
-void testRelation(Relation relation, Operand<T> a, Operand<T> b, uint32_t count, uint64_t* bits) {
-  if (relation == Relation::kEqual) {
+void testRelation(RowRelation relation, Operand<T> a, Operand<T> b, uint32_t count, uint64_t* bits) {
+  if (relation == RowRelation::kEqual) {
     testEach(count, bits, [=](uint32_t row) { return a[row] == b[row]; });
     return;
   }
-  if (relation == Relation::kLessOrEqual) std::swap(a, b);
+  if (relation == RowRelation::kLessOrEqual) std::swap(a, b);
   testEach(count, bits, [=](uint32_t row) { return a[row] < b[row]; });
-  if (relation == Relation::kLessOrEqual) invertBits(bits, count);
+  if (relation == RowRelation::kLessOrEqual) invertBits(bits, count);
 }
 
-void relate(Relation relation, const Vector& left, const Vector& right, uint64_t* bits) {
+void relate(RowRelation relation, const Vector& left, const Vector& right, uint64_t* bits) {
   const uint32_t count = left.size();
-  if (left.type().is(TypeKind::kChar) && relation != Relation::kEqual) {
-    const int above = relation == Relation::kLess ? 0 : 1;
+  if (left.type().is(TypeKind::kChar) && relation != RowRelation::kEqual) {
+    const int above = relation == RowRelation::kLess ? 0 : 1;
     testEach(count, bits, [&](uint32_t row) {
       return comparePadded(left.at<StringView>(row).view(), right.at<StringView>(row).view()) < above;
     });
-  } else if (left.physical() == Physical::kString && relation == Relation::kEqual && right.isConstant() &&
+  } else if (left.physical() == Physical::kString && relation == RowRelation::kEqual && right.isConstant() &&
              left.isFlat()) {
     testStrings(left.values<StringView>(), count, {&right.at<StringView>(0), 1}, bits);
   } else {
@@ -162,11 +162,11 @@ VectorPtr compareNested(Comparison comparison, const Vector& left, const Vector&
 void compareValues(Comparison comparison, const Vector& left, const Vector& right, uint64_t* bits) {
   switch (comparison) {
     case Comparison::kEqual:
-      return relate(Relation::kEqual, left, right, bits);
+      return relate(RowRelation::kEqual, left, right, bits);
     case Comparison::kLess:
-      return relate(Relation::kLess, left, right, bits);
+      return relate(RowRelation::kLess, left, right, bits);
     case Comparison::kLessOrEqual:
-      return relate(Relation::kLessOrEqual, left, right, bits);
+      return relate(RowRelation::kLessOrEqual, left, right, bits);
     case Comparison::kGreater:
     case Comparison::kGreaterOrEqual:
       return compareValues(mirrored(comparison), right, left, bits);
@@ -178,7 +178,7 @@ void compareValues(Comparison comparison, const Vector& left, const Vector& righ
       }
       [[fallthrough]];
     case Comparison::kNotEqual:
-      relate(Relation::kEqual, left, right, bits);
+      relate(RowRelation::kEqual, left, right, bits);
       return invertBits(bits, left.size());
   }
 }

@@ -169,26 +169,27 @@ class Loader {
 };
 
 template <typename T>
-void relationKernel(Relation relation, Operand<T> left, Operand<T> right, uint32_t count, uint64_t* bits) {
+void relationKernel(RowRelation relation, Operand<T> left, Operand<T> right, uint32_t count, uint64_t* bits) {
   const Tag<T> d;
   const Loader<T> a(left);
   const Loader<T> b(right);
   switch (relation) {
-    case Relation::kEqual:
+    case RowRelation::kEqual:
       return testVectors(d, count, bits, [&](size_t row) HWY_ATTR { return hn::Eq(a.at(row), b.at(row)); });
-    case Relation::kLess:
+    case RowRelation::kLess:
       return testVectors(d, count, bits, [&](size_t row) HWY_ATTR { return hn::Lt(a.at(row), b.at(row)); });
-    case Relation::kLessOrEqual:
+    case RowRelation::kLessOrEqual:
       return testVectors(d, count, bits, [&](size_t row) HWY_ATTR { return hn::Le(a.at(row), b.at(row)); });
   }
 }
 
-void integersKernel(Relation relation, Operand<int64_t> a, Operand<int64_t> b, uint32_t count,
+void integersKernel(RowRelation relation, Operand<int64_t> a, Operand<int64_t> b, uint32_t count,
                     uint64_t* bits) {
   relationKernel(relation, a, b, count, bits);
 }
 
-void doublesKernel(Relation relation, Operand<double> a, Operand<double> b, uint32_t count, uint64_t* bits) {
+void doublesKernel(RowRelation relation, Operand<double> a, Operand<double> b, uint32_t count,
+                   uint64_t* bits) {
   relationKernel(relation, a, b, count, bits);
 }
 
@@ -274,11 +275,13 @@ void testBytes(const uint8_t* bytes, uint32_t count, uint64_t* bits) {
   HWY_DYNAMIC_DISPATCH(bytesKernel)(bytes, count, bits);
 }
 
-void testRelation(Relation relation, Operand<int64_t> a, Operand<int64_t> b, uint32_t count, uint64_t* bits) {
+void testRelation(RowRelation relation, Operand<int64_t> a, Operand<int64_t> b, uint32_t count,
+                  uint64_t* bits) {
   HWY_DYNAMIC_DISPATCH(integersKernel)(relation, a, b, count, bits);
 }
 
-void testRelation(Relation relation, Operand<double> a, Operand<double> b, uint32_t count, uint64_t* bits) {
+void testRelation(RowRelation relation, Operand<double> a, Operand<double> b, uint32_t count,
+                  uint64_t* bits) {
   HWY_DYNAMIC_DISPATCH(doublesKernel)(relation, a, b, count, bits);
 }
 

@@ -25,7 +25,7 @@ void testCodes(const uint32_t* codes, uint32_t count, const uint64_t* table, uin
 void testBytes(const uint8_t* bytes, uint32_t count, uint64_t* bits);
 
 // The comparisons that the others are made of. Each is false for NaN.
-enum class Relation : uint8_t { kEqual, kLess, kLessOrEqual };
+enum class RowRelation : uint8_t { kEqual, kLess, kLessOrEqual };
 
 // A value for each row, or one for all.
 template <typename T>
@@ -42,8 +42,9 @@ Operand<T> operandOf(const Vector& vector) {
   return {vector.leaf().values<T>(), vector.isConstant()};
 }
 
-void testRelation(Relation relation, Operand<int64_t> a, Operand<int64_t> b, uint32_t count, uint64_t* bits);
-void testRelation(Relation relation, Operand<double> a, Operand<double> b, uint32_t count, uint64_t* bits);
+void testRelation(RowRelation relation, Operand<int64_t> a, Operand<int64_t> b, uint32_t count,
+                  uint64_t* bits);
+void testRelation(RowRelation relation, Operand<double> a, Operand<double> b, uint32_t count, uint64_t* bits);
 
 // For tests that have no vector form.
 template <typename Test>
