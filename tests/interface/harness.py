@@ -20,8 +20,8 @@ RUBATO = os.environ.get("RUBATO", str(Path(__file__).parents[2] / "build/bin/rub
 # Only guards against a hang: no test depends on how long anything takes.
 PATIENCE = 120
 # Neither ends by itself. The first gives no rows meanwhile, and the second gives them without end.
-ENDLESS_WORK = "SELECT max(comment) FROM tpch.sf100000.lineitem"
-ENDLESS_ROWS = "SELECT orderkey, comment FROM tpch.sf100000.lineitem"
+ENDLESS_WORK = "SELECT max(comment) FROM tpch.sf10000.lineitem"
+ENDLESS_ROWS = "SELECT orderkey, comment FROM tpch.sf10000.lineitem"
 
 type Json = dict[str, Any]
 

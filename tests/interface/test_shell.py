@@ -3,8 +3,8 @@
 import os
 import pty
 import select
-import signal
 import stat
+import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,21 +33,21 @@ class Terminal:
 
 @contextmanager
 def shell(home: Path, *args: str, leave: str = "quit\n") -> Iterator[Terminal]:
-    pid, descriptor = pty.fork()
-    if pid == 0:
-        os.execve(RUBATO, [RUBATO, *args], {"HOME": str(home), "TERM": "xterm"})
-    try:
-        terminal = Terminal(descriptor)
-        terminal.read_until("rubato> ")
-        yield terminal
-        terminal.type(leave, until="\n")
-    except BaseException:
-        os.kill(pid, signal.SIGKILL)
-        raise
-    finally:
-        status = os.waitpid(pid, 0)[1]
-        os.close(descriptor)
-    assert status == 0
+    ours, theirs = pty.openpty()
+    # Only a controlling terminal turns Ctrl-C into a signal.
+    command = ["setsid", "--ctty", RUBATO, *args]
+    environment = {"HOME": str(home), "TERM": "xterm"}
+    with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, env=environment) as process:
+        try:
+            os.close(theirs)
+            terminal = Terminal(ours)
+            terminal.read_until("rubato> ")
+            yield terminal
+            terminal.type(leave, until="\n")
+            assert process.wait(PATIENCE) == 0
+        finally:
+            process.kill()
+            os.close(ours)
 
 
 def test_a_statement_spans_lines_until_its_semicolon(tmp_path: Path) -> None:
