@@ -1,5 +1,6 @@
 #include "expr/row_bits.h"
 
+#include <array>
 #include <bit>
 
 #undef HWY_TARGET_INCLUDE
@@ -90,58 +91,77 @@ void stringsKernel(const StringView* values, uint32_t count, std::span<const Str
   });
 }
 
-using Codes = hn::Vec<Tag<uint32_t>>;
+using Bytes = hn::Vec<Tag<uint8_t>>;
 
-// `wordsAt(codes)` gives the 32-bit words of the table that hold the codes' bits.
-template <typename WordsAt>
-HWY_INLINE void testCodesIn(const uint32_t* codes, uint32_t count, uint64_t* bits, const WordsAt& wordsAt) {
-  const Tag<uint32_t> d;
+// A byte shuffle looks up a vector of codes in one 16-byte block of a table. Up to this many blocks,
+// shuffling each of them is several times as fast as gathering from memory.
+constexpr uint32_t kBlockBits = 128;
+constexpr uint32_t kMaxShuffledBlocks = 32;
+
+// `bytesAt(block, byte)` looks up each lane's byte of a block. The count is a multiple of 64.
+template <typename BytesAt>
+HWY_INLINE void shuffleCodes(const uint32_t* codes, uint32_t count, uint64_t* bits, const BytesAt& bytesAt) {
+  const Tag<uint8_t> d;
+  const Tag<int16_t> halves;
+  const Tag<int32_t> words;
+  const auto loadHalves = [&](size_t row) HWY_ATTR {
+    const auto* from = reinterpret_cast<const int32_t*>(codes + row);
+    return hn::OrderedDemote2To(halves, hn::LoadU(words, from), hn::LoadU(words, from + hn::Lanes(words)));
+  };
+  const Bytes singleBits = hn::BitCast(d, hn::Set(Tag<uint64_t>(), 0x8040201008040201));
   testVectors(d, count, bits, [&](size_t row) HWY_ATTR {
-    const Codes code = hn::LoadU(d, codes + row);
-    return hn::TestBit(hn::Shr(wordsAt(code), hn::And(code, hn::Set(d, 31))), hn::Set(d, 1));
+    const auto first = loadHalves(row);
+    const auto second = loadHalves(row + hn::Lanes(halves));
+    const auto low = hn::Set(halves, kBlockBits - 1);
+    const Bytes bit = hn::OrderedDemote2To(d, hn::And(first, low), hn::And(second, low));
+    const Bytes block = hn::OrderedDemote2To(d, hn::ShiftRight<7>(first), hn::ShiftRight<7>(second));
+    return hn::TestBit(bytesAt(block, hn::ShiftRight<3>(bit)),
+                       hn::TableLookupBytes(singleBits, hn::And(bit, hn::Set(d, 7))));
   });
 }
 
-// Looks in 2^kLevels pairs of vectors, choosing between halves by one bit of the word's number.
-template <size_t kLevels, typename Indices>
-HWY_INLINE Codes permuteTable(const uint32_t* table, Codes number, Indices withinPair) {
-  const Tag<uint32_t> d;
-  const size_t lanes = hn::Lanes(d);
-  if constexpr (kLevels == 0) {
-    return hn::TwoTablesLookupLanes(d, hn::LoadU(d, table), hn::LoadU(d, table + lanes), withinPair);
-  } else {
-    const uint32_t half = lanes << kLevels;
-    return hn::IfThenElse(hn::TestBit(number, hn::Set(d, half)),
-                          permuteTable<kLevels - 1>(table + half, number, withinPair),
-                          permuteTable<kLevels - 1>(table, number, withinPair));
-  }
-}
-
-// Permuting a table held in registers is several times as fast as gathering from memory.
-template <size_t kLevels>
-bool testCodesByPermuting(const uint32_t* codes, uint32_t count, const uint64_t* table, uint32_t entries,
+void testCodesByShuffling(const uint32_t* codes, uint32_t count, const uint8_t* table, uint32_t blocks,
                           uint64_t* bits) {
-  const Tag<uint32_t> d;
-  if (entries > (2 * hn::Lanes(d) * 32) << kLevels) return false;
-  HWY_ALIGN uint32_t padded[(2 * hn::MaxLanes(Tag<uint32_t>())) << kLevels] = {};
-  std::memcpy(padded, table, wordsFor(entries) * sizeof(uint64_t));
-  testCodesIn(codes, count, bits, [&](Codes code) HWY_ATTR {
-    const Codes number = hn::ShiftRight<5>(code);
-    const Codes withinPair = hn::And(number, hn::Set(d, 2 * hn::Lanes(d) - 1));
-    return permuteTable<kLevels>(padded, number, hn::IndicesFromVec(d, withinPair));
+  const Tag<uint8_t> d;
+  const auto lookUp = [&](size_t block, Bytes byte) HWY_ATTR {
+    return hn::TableLookupBytes(hn::LoadDup128(d, table + block * (kBlockBits / 8)), byte);
+  };
+  if (blocks == 1) {
+    shuffleCodes(codes, count, bits, [&](Bytes /*block*/, Bytes byte) HWY_ATTR { return lookUp(0, byte); });
+    return;
+  }
+  shuffleCodes(codes, count, bits, [&](Bytes block, Bytes byte) HWY_ATTR {
+    const auto odd = hn::TestBit(block, hn::Set(d, 1));
+    const auto upper = hn::TestBit(block, hn::Set(d, 2));
+    Bytes ahead = hn::AndNot(hn::Set(d, 3), block);
+    Bytes found = hn::Zero(d);
+    HWY_UNROLL(1)
+    for (size_t first = 0; first < blocks; first += 4) {
+      const Bytes ofFour =
+          hn::IfThenElse(upper, hn::IfThenElse(odd, lookUp(first + 3, byte), lookUp(first + 2, byte)),
+                         hn::IfThenElse(odd, lookUp(first + 1, byte), lookUp(first, byte)));
+      found = hn::Or(found, hn::IfThenElseZero(hn::Eq(ahead, hn::Zero(d)), ofFour));
+      ahead = hn::Sub(ahead, hn::Set(d, 4));
+    }
+    return found;
   });
-  return true;
 }
 
 void codesKernel(const uint32_t* codes, uint32_t count, const uint64_t* table, uint32_t entries,
                  uint64_t* bits) {
-  if (testCodesByPermuting<0>(codes, count, table, entries, bits)) return;
-  if (testCodesByPermuting<2>(codes, count, table, entries, bits)) return;
+  const uint32_t blocks = (entries - 1) / kBlockBits + 1;
+  uint32_t done = 0;
+  if (blocks <= kMaxShuffledBlocks) {
+    done = count - count % kRowsPerWord;
+    testCodesByShuffling(codes, done, reinterpret_cast<const uint8_t*>(table), blocks, bits);
+  }
   const Tag<uint32_t> d;
-  testCodesIn(codes, count, bits, [&](Codes code) HWY_ATTR {
+  testVectors(d, count - done, bits + done / kRowsPerWord, [&](size_t row) HWY_ATTR {
     // The lanes past the last row hold anything.
-    const Codes number = hn::ShiftRight<5>(hn::Min(code, hn::Set(d, entries - 1)));
-    return hn::GatherIndex(d, reinterpret_cast<const uint32_t*>(table), hn::BitCast(Tag<int32_t>(), number));
+    const auto code = hn::Min(hn::LoadU(d, codes + done + row), hn::Set(d, entries - 1));
+    const auto word = hn::GatherIndex(d, reinterpret_cast<const uint32_t*>(table),
+                                      hn::BitCast(Tag<int32_t>(), hn::ShiftRight<5>(code)));
+    return hn::TestBit(hn::Shr(word, hn::And(code, hn::Set(d, 31))), hn::Set(d, 1));
   });
 }
 
@@ -193,6 +213,27 @@ void doublesKernel(RowRelation relation, Operand<double> a, Operand<double> b, u
   relationKernel(relation, a, b, count, bits);
 }
 
+// For each byte, the numbers of its set bits.
+constexpr auto kSetBits = [] {
+  std::array<std::array<uint8_t, 8>, 256> table{};
+  for (size_t byte = 0; byte < table.size(); ++byte) {
+    for (uint8_t bit = 0, found = 0; bit < 8; ++bit) {
+      if (byte >> bit & 1) table[byte][found++] = bit;
+    }
+  }
+  return table;
+}();
+
+// The numbers of the set bits, in the first lanes.
+template <typename D>
+HWY_INLINE hn::Vec<D> setLanes(D d, uint64_t bits) {
+  if constexpr (hn::MaxLanes(D()) <= 8) {
+    return hn::PromoteTo(d, hn::LoadU(hn::Rebind<uint8_t, D>(), kSetBits[bits].data()));
+  } else {
+    return hn::Compress(hn::Iota(d, 0), maskOf(d, bits));
+  }
+}
+
 uint32_t rowsKernel(const uint64_t* bits, uint32_t count, uint32_t* HWY_RESTRICT rows) {
   const Tag<uint32_t> d;
   const size_t lanes = hn::Lanes(d);
@@ -202,14 +243,13 @@ uint32_t rowsKernel(const uint64_t* bits, uint32_t count, uint32_t* HWY_RESTRICT
     uint64_t word = *bits++;
     if (count - first < kRowsPerWord) word &= (uint64_t{1} << (count - first)) - 1;
     if (word == 0) continue;
-    auto numbers = hn::Iota(d, first);
-    HWY_UNROLL(4)
+    auto start = hn::Set(d, first);
+    HWY_UNROLL(8)
     for (size_t i = 0; i < kRowsPerWord; i += lanes) {
       const uint64_t part = (word >> i) & laneBits;
-      // Not CompressStore, whose instruction is very slow on some processors.
-      hn::StoreU(hn::Compress(numbers, maskOf(d, part)), d, next);
+      hn::StoreU(hn::Add(start, setLanes(d, part)), d, next);
       next += std::popcount(part);
-      numbers = hn::Add(numbers, hn::Set(d, lanes));
+      start = hn::Add(start, hn::Set(d, lanes));
     }
   }
   return next - rows;

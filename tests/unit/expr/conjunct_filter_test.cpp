@@ -72,7 +72,7 @@ TEST(ConjunctFilter, AgreesWithPlainEvaluationOnRowsAndErrors) {
 TEST(RowBits, CodesAreLookedUpInTablesOfEverySize) {
   RandomExprs random(6);
   forEachTarget([&] {
-    for (const uint32_t entries : {1, 64, 255, 256, 257, 513, 1024, 1025, 2048, 2049, 4096, 4097, 100'000}) {
+    for (const uint32_t entries : {1, 64, 128, 129, 257, 512, 513, 2500, 4096, 4097, 100'000}) {
       PodVector<uint64_t> table(wordsFor(entries));
       for (uint64_t& word : table) word = uint64_t{random.below(~0U)} << 32 | random.below(~0U);
       const uint32_t count = 1 + random.below(2000);

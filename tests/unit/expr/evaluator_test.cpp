@@ -34,6 +34,37 @@ TEST(Evaluator, AgreesWithPlainEvaluationOnValuesAndErrors) {
   });
 }
 
+// A nested value of numbers, in which -1 stands for NULL.
+Value nested(const Type& type, std::initializer_list<int64_t> numbers) {
+  std::vector<Value> parts;
+  for (const int64_t number : numbers) {
+    parts.push_back(number < 0 ? Value::null(Type::bigint()) : Value::bigint(number));
+  }
+  return Value::ofChildren(type, std::move(parts));
+}
+
+TEST(Evaluator, NullPartsOfNestedValuesMatterOnlyWhereNothingElseDecides) {
+  const auto compare = [](const Value& a, Comparison comparison, const Value& b) {
+    return describe(*makeLiteral(evaluateConstant(makeCompare(comparison, makeLiteral(a), makeLiteral(b)))));
+  };
+  const std::string yes = describe(*makeLiteral(Value::boolean(true)));
+  const std::string no = describe(*makeLiteral(Value::boolean(false)));
+  const std::string null = describe(*makeLiteral(Value::null(Type::boolean())));
+  const Type array = Type::array(Type::bigint());
+  for (const Type& type : {array, Type::row({Type::bigint(), Type::bigint()}, {"", ""})}) {
+    const Value open = nested(type, {1, -1});
+    EXPECT_EQ(compare(open, Comparison::kEqual, nested(type, {1, 2})), null);
+    EXPECT_EQ(compare(open, Comparison::kNotEqual, nested(type, {2, 2})), yes);
+    EXPECT_EQ(compare(open, Comparison::kDistinct, open), no);
+    EXPECT_EQ(compare(open, Comparison::kLess, nested(type, {2, 2})), yes);
+    EXPECT_THROW(compare(open, Comparison::kLess, nested(type, {1, 2})), Error);
+  }
+  EXPECT_EQ(compare(nested(array, {1, 2}), Comparison::kGreater, nested(array, {1})), yes);
+  const Type map = Type::map(Type::bigint(), Type::bigint());
+  EXPECT_EQ(compare(nested(map, {1, 5, 2, 6}), Comparison::kEqual, nested(map, {2, 6, 1, 5})), yes);
+  EXPECT_EQ(compare(nested(map, {1, 5, 2, 6}), Comparison::kEqual, nested(map, {2, 5, 1, 6})), no);
+}
+
 // The identity, counting the rows that it is computed for.
 class CountingKernel final : public ScalarKernel {
  public:
