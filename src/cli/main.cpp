@@ -1,3 +1,4 @@
+#include <mimalloc-new-delete.h>  // a batch makes many small objects
 #include <unistd.h>
 
 #include <csignal>
