@@ -12,6 +12,7 @@
 #include <optional>
 
 #include "base/error.h"
+#include "format/inflate/inflate.h"
 #include "format/lzo.h"
 #include "format/snappy.h"
 
@@ -48,13 +49,6 @@ Written copy(Input input, Output output) {
 Written decompressSnappy(Input input, Output output) {
   SnappyDecoder decoder(input, output);
   return decoder.decodeAtLeast(decoder.size());
-}
-
-Written decompressRawDeflate(Input input, Output output) {
-  size_t size = 0;
-  const auto result = libdeflate_deflate_decompress(deflateContext(), input.data(), input.size(),
-                                                    output.data(), output.size(), &size);
-  return result == LIBDEFLATE_SUCCESS ? Written(size) : std::nullopt;
 }
 
 // Some writers put several gzip members in a page, and some a zlib stream.
@@ -136,7 +130,7 @@ struct Decompressor {
 
 // In the order of Codec.
 constexpr Decompressor kDecompressors[] = {
-    {"uncompressed", copy},       {"Snappy", decompressSnappy}, {"zlib", decompressRawDeflate},
+    {"uncompressed", copy},       {"Snappy", decompressSnappy}, {"zlib", inflateRaw},
     {"gzip", decompressGzip},     {"Zstd", decompressZstd},     {"LZ4", decompressLz4Block},
     {"LZ4", decompressLz4Hadoop}, {"Brotli", decompressBrotli}, {"LZO", decompressLzo},
 };

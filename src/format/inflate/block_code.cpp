@@ -12,7 +12,8 @@ constexpr std::array<uint8_t, 256> kReversedBytes = [] {
 }();
 
 uint16_t reverseBits(uint64_t bits, uint32_t count) {
-  return static_cast<uint16_t>((kReversedBytes[bits & 0xFF] << 8 | kReversedBytes[bits >> 8 & 0xFF]) >> (16 - count));
+  return static_cast<uint16_t>((kReversedBytes[bits & 0xFF] << 8 | kReversedBytes[bits >> 8 & 0xFF]) >>
+                               (16 - count));
 }
 
 // Tables are filled by rising code length. Each step repeats the entries so far, for one more bit of index.
@@ -96,7 +97,8 @@ HuffmanCode::Decoded HuffmanCode::decodeLong(uint64_t bits) const {
 }
 
 bool BlockCode::assign(std::span<const uint8_t> literalLengths, std::span<const uint8_t> distanceLengths) {
-  return literals_.assign(literalLengths, HuffmanCode::kMaxTableBits) && distances_.assign(distanceLengths, 10);
+  return literals_.assign(literalLengths, HuffmanCode::kMaxTableBits) &&
+         distances_.assign(distanceLengths, 10);
 }
 
 void BlockCode::useFixed() {
@@ -117,6 +119,7 @@ bool BlockCode::read(std::span<const uint8_t> input, size_t& position) {
   const size_t lengthCodeCount = 4 + lowBits(header >> 10, 4);
   const uint64_t packed = peekBits(input.data(), position + 14);
   position += 14 + 3 * lengthCodeCount;
+  if (literalCount > kEndOfBlock + 1 + kLengthSymbols || distanceCount >= kStopKind) return false;
 
   uint8_t lengthCodeLengths[std::size(kOrder)] = {};
   for (size_t i = 0; i < lengthCodeCount; ++i) lengthCodeLengths[kOrder[i]] = packed >> 3 * i & 7;
@@ -167,7 +170,8 @@ void BlockCode::buildTable() {
         const uint32_t kind = symbol + 1;
         if (kind >= kStopKind) break;
         const uint32_t total = size + kDistances[kind].extraBits;
-        for (const Length length : fitting) table_[length.bits | bits << lengthSize] = makeToken(total, kind, length.value);
+        for (const Length length : fitting)
+          table_[length.bits | bits << lengthSize] = makeToken(total, kind, length.value);
         matches += fitting.size();
         tokenBits += total * fitting.size();
       }
@@ -177,7 +181,8 @@ void BlockCode::buildTable() {
   // Compressed bits look random, so every entry is about as likely as any other.
   constexpr uint32_t kEntries = 1 << kTableBits;
   constexpr uint32_t kTypicalUnknownBits = 20;
-  bitsPerToken_ = static_cast<float>(tokenBits + (kEntries - literals - matches) * kTypicalUnknownBits) / kEntries;
+  bitsPerToken_ =
+      static_cast<float>(tokenBits + (kEntries - literals - matches) * kTypicalUnknownBits) / kEntries;
   matchShare_ = static_cast<float>(kEntries - literals) / kEntries;
 }
 

@@ -8,3 +8,5 @@ find_package(Snappy REQUIRED)
 
 target_link_libraries(format_test PRIVATE Arrow::arrow_shared Parquet::parquet_shared ${ORC_LIBRARY}
                                           ZLIB::ZLIB Snappy::snappy)
+set_source_files_properties(orc_oracle.cpp TARGET_DIRECTORY format_test
+                            PROPERTIES COMPILE_DEFINITIONS RUBATO_ZONEINFO="${ZONEINFO}")
