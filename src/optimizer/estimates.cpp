@@ -9,6 +9,9 @@ namespace {
 
 // An anti join is written because some rows are expected to lack a match, whatever the keys suggest.
 constexpr double kMinUnmatched = 0.1;
+constexpr uint32_t kSampledRows = 32;
+// Integers that spread wider are hashes, and their range says nothing of their number.
+constexpr double kWidestKeyRange = 0x1p36;
 
 ColumnStatistics unknownColumn(ColumnId id, const void* source, double rows) {
   const double most = std::max(rows, 1.0);
@@ -40,16 +43,37 @@ void include(ColumnStatistics& column, const ColumnStatistics& more) {
   }
 }
 
+void setRange(ColumnStatistics& column, const Type& type, std::optional<NumberRange> range) {
+  column.range = range;
+  if (range && !type.isFloating()) column.domain = std::min(column.domain, range->high - range->low + 1);
+  column.distinct = column.domain;
+}
+
+// A stage's integers are most often a selection from the keys of a table, whose range a few rows show.
+void sampleRange(const Vector& vector, ColumnStatistics& column) {
+  if (!vector.type().isInteger() && !vector.type().is(TypeKind::kDate)) return;
+  std::optional<NumberRange> range;
+  const uint32_t samples = std::min(vector.size(), kSampledRows);
+  for (uint64_t i = 0; i < samples; ++i) {
+    const auto row = static_cast<uint32_t>(i * vector.size() / samples);
+    if (vector.isNull(row)) continue;
+    const auto value = static_cast<double>(vector.at<int64_t>(row));
+    range = range ? NumberRange{std::min(range->low, value), std::max(range->high, value)}
+                  : NumberRange{value, value};
+  }
+  if (!range || range->high - range->low > kWidestKeyRange) return;
+  setRange(column, vector.type(), range);
+  column.domain = range->high - range->low + 1;
+  column.sourceRows = std::max(column.sourceRows, column.domain);
+}
+
 ColumnStatistics fromFooters(const Scan& scan, const ScanColumn& scanned, double rows) {
   const ColumnEstimate estimate = scan.table->estimateColumn(scanned.tableIndex);
   ColumnStatistics column = unknownColumn(scanned.column.id, &scan, rows);
   column.nullFraction = estimate.nullFraction;
   const std::optional<double> low = estimate.min ? numberOf(*estimate.min) : std::nullopt;
   const std::optional<double> high = estimate.max ? numberOf(*estimate.max) : std::nullopt;
-  if (low && high && *low <= *high) {
-    column.range = {*low, *high};
-    if (!scanned.column.type.isFloating()) column.domain = std::min(column.domain, *high - *low + 1);
-  }
+  if (low && high && *low <= *high) setRange(column, scanned.column.type, NumberRange{*low, *high});
   if (estimate.distinctValues) {
     column.domain = std::clamp(*estimate.distinctValues, 1.0, column.domain);
     column.guessed = false;
@@ -72,7 +96,9 @@ Matching matchingOf(const Plan& plan, const Statistics& left, const Statistics& 
   Matching matching;
   Exprs others;
   std::vector<std::pair<std::pair<const void*, const void*>, CompositeKey>> composites;
-  for (const ExprPtr& conjunct : conjunctsOf(*plan.as<Join>())) {
+  Exprs conjuncts = conjunctsOf(*plan.as<Join>());
+  append(conjuncts, conjunctsOf(plan.as<Join>()->markTest));
+  for (const ExprPtr& conjunct : conjuncts) {
     const std::optional<Equality> equality = asEqualityAcross(*conjunct, leftColumns);
     if (!equality) {
       others.push_back(conjunct);
@@ -127,7 +153,11 @@ class Estimator::Memo {
   }
 
   static Statistics estimate(const Plan& plan, const Materialized& materialized) {
-    return unknownColumns(plan, static_cast<double>(materialized.result->rows()));
+    Statistics result = unknownColumns(plan, static_cast<double>(materialized.result->rows()));
+    for (size_t i = 0; i < result.columns.size() && result.rows > 0; ++i) {
+      sampleRange(*materialized.result->data().column(i), result.columns[i]);
+    }
+    return result;
   }
 
   Statistics estimate(const Plan& plan, const Filter& filter) {
@@ -177,8 +207,10 @@ class Estimator::Memo {
       column.sourceRows = std::max(groups, column.domain);
     }
     for (const AggregateCall& call : aggregate.calls) {
-      result.columns.push_back(unknownColumn(call.output.id, &plan, groups));
-      result.columns.back().range = rangeOf(call, input, input.rows / groups);
+      ColumnStatistics& column = result.columns.emplace_back(unknownColumn(call.output.id, &plan, groups));
+      setRange(column, call.output.type, rangeOf(call, input, input.rows / groups));
+      // Results are no foreign keys.
+      column.guessed = false;
     }
     result.resize(groups);
     return result;
@@ -262,6 +294,13 @@ class Estimator::Memo {
         return sized(unmatched, std::max(left.rows - leftMatched, left.rows * kMinUnmatched));
       case JoinKind::kRightAnti:
         return sized(unmatched, std::max(right.rows - rightMatched, right.rows * kMinUnmatched));
+      case JoinKind::kMark:
+        unmatched.columns.push_back(
+            {.id = join.mark.id,
+             .domain = 2,
+             .distinct = 2,
+             .trueFraction = std::min(leftMatched / std::max(left.rows, 1.0), 1 - kMinUnmatched)});
+        return sized(unmatched, left.rows);
       default:
         return sized(unmatched, left.rows);
     }

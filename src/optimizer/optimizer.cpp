@@ -17,13 +17,14 @@ constexpr Rule kNormalizingRules[] = {
     {"single_join_to_left", singleJoinToLeft},
     {"one_row_join_to_inner", oneRowJoinToInner},
     {"simplify_exists", simplifyExists},
+    {"quantified_to_extremes", quantifiedToExtremes},
     {"remove_distinct", removeDistinct},
     {"remove_dependent_keys", removeDependentKeys},
 };
 
 // These would hide from decorrelation the shapes that it handles best.
 constexpr Rule kExpandingRules[] = {
-    {"quantified_to_extremes", quantifiedToExtremes},
+
     {"split_distinct_calls", splitDistinctCalls},
 };
 

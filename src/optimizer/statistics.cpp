@@ -8,7 +8,7 @@ namespace rubato {
 namespace {
 
 // Guesses for where the statistics say nothing.
-constexpr double kUnknownEquality = 0.05;
+constexpr double kUnknownEquality = 0.1;
 constexpr double kUnknownRange = 0.3;
 constexpr double kUnknownPattern = 0.1;
 constexpr double kUnknownPredicate = 0.25;
@@ -50,6 +50,13 @@ double shareOfRange(const ValueRange& range, const ColumnStatistics& column, con
 
 // Of the values that are not NULL.
 double shareOfValues(const Domain& domain, const ColumnStatistics& column) {
+  if (domain.type().is(TypeKind::kBoolean)) {
+    const auto has = [&](bool value) {
+      return domain.overlaps(
+          Domain::of(domain.type(), {{Value::boolean(value), Value::boolean(value)}}, false));
+    };
+    return (has(true) ? column.trueFraction : 0) + (has(false) ? 1 - column.trueFraction : 0);
+  }
   const auto total = [&](const std::vector<ValueRange>& ranges) {
     double share = 0;
     for (const ValueRange& range : ranges) share += shareOfRange(range, column, domain.type());

@@ -27,6 +27,8 @@ struct ColumnStatistics {
   bool guessed = true;
   std::optional<NumberRange> range;
   double nullFraction = 0;
+  // For a boolean.
+  double trueFraction = 0.5;
   // The scan or aggregation that the column comes from, and its rows before any filter.
   const void* source = nullptr;
   double sourceRows = 1;

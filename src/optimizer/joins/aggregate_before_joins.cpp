@@ -7,8 +7,10 @@
 namespace rubato {
 namespace {
 
-// It pays if the groups are this many times fewer than both the side's rows and the join's.
+// The groups must be this many times fewer than the rows.
 constexpr double kMinReduction = 4;
+// Estimates within this factor count as alike.
+constexpr double kSlack = 2;
 
 class EarlyAggregator {
  public:
@@ -61,9 +63,17 @@ class EarlyAggregator {
     std::erase_if(keys, [&](const Column& key) { return !own.contains(key.id); });
     const auto blurs = [](const Column& key) { return key.type.isFloating() || key.type.isNested(); };
     if (keys.empty() || std::ranges::any_of(keys, blurs)) return std::nullopt;
-    const double rows = std::min(estimator_.rows(input), estimator_.rows(joinPlan));
-    return estimator_.distinctValues(input, keys) * kMinReduction <= rows ? std::optional(keys)
-                                                                          : std::nullopt;
+    return pays(input, keys, joinPlan, aggregate.keys) ? std::optional(keys) : std::nullopt;
+  }
+
+  // Probing is cheaper than grouping. So the join must multiply rows, or else keep them for an
+  // aggregation that is no easier than the early one.
+  bool pays(const PlanPtr& input, const Columns& earlyKeys, const PlanPtr& join, const Columns& lateKeys) {
+    const double rows = estimator_.rows(input);
+    const double groups = estimator_.distinctValues(input, earlyKeys);
+    const double growth = estimator_.rows(join) / rows;
+    if (groups * kMinReduction > rows || growth * kSlack < 1) return false;
+    return growth > kSlack || estimator_.distinctValues(join, lateKeys) * kSlack >= groups;
   }
 
   PlanPtr split(const Aggregate& aggregate, const PlanPtr& joinPlan, size_t side, const Columns& keys) {

@@ -76,6 +76,7 @@ void JoinGraph::collect(const PlanPtr& plan, size_t reserved, FunctionRef<PlanPt
   JoinRelation relation{rewrite(plan->input(1 - driver)), join,
                         relationsOf(join.condition) | relationsOf(join.markTest)};
   if (relation.needs.none()) relation.needs.set(first);
+  if (join.kind == JoinKind::kMark) marks_.push_back(estimator_.statistics(plan).of(join.mark.id));
   relation.factor = estimator_.rows(plan) / std::max(estimator_.rows(plan->input(driver)), 1.0);
   addRelation(std::move(relation));
 }
@@ -186,7 +187,7 @@ void JoinGraph::estimateKeys() {
 
 void JoinGraph::estimatePredicates() {
   for (Predicate& predicate : predicates_) {
-    Statistics statistics;
+    Statistics statistics{0, marks_};
     for (const Column& column : columnsOf({&predicate.expr, 1})) {
       const Statistics& source = estimator_.statistics(relations_[relationOf_.at(column.id)].plan);
       statistics.columns.push_back(source.of(column.id));

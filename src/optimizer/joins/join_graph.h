@@ -83,6 +83,7 @@ class JoinGraph {
   Estimator& estimator_;
   std::vector<JoinRelation> relations_;
   std::unordered_map<ColumnId, size_t> relationOf_;
+  std::vector<ColumnStatistics> marks_;
   Exprs conjuncts_;
   std::vector<Predicate> predicates_;
   std::vector<KeyClass> keys_;

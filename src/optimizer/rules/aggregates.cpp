@@ -13,7 +13,8 @@ bool ignoresDuplicates(const AggregateCall& call) {
 // What a DISTINCT call removes duplicates of: its arguments, then its filter.
 Exprs distinctValuesOf(const AggregateCall& call) {
   Exprs values;
-  for (const ExprPtr& argument : call.arguments) values.push_back(onlyIf(call.filter, argument));
+  for (const ExprPtr& argument : call.arguments)
+    values.push_back(onlyIf(call.filter, withoutRelabeling(argument)));
   if (call.filter) values.push_back(call.filter);
   return values;
 }
@@ -124,7 +125,9 @@ class DistinctSplitter {
   void addDistinctCall(const AggregateCall& call, int64_t set) {
     const Columns& columns = sets_[set].columns;
     Exprs arguments;
-    for (size_t i = 0; i < call.arguments.size(); ++i) arguments.push_back(makeColumn(columns[i]));
+    for (size_t i = 0; i < call.arguments.size(); ++i) {
+      arguments.push_back(makeCast(makeColumn(columns[i]), call.arguments[i]->type));
+    }
     const ExprPtr filter = call.filter ? makeColumn(columns.back()) : nullptr;
     upper_.calls.push_back({call.output, call.function, std::move(arguments), inSet(set, filter)});
     results_.keep(call.output);

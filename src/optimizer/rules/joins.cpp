@@ -94,12 +94,17 @@ PlanPtr quantifiedToExtremes(const PlanPtr& plan, RuleContext& context) {
     return withArguments(join->markTest, std::move(operands));
   };
   const ExprPtr hasNull = makeCompare(Comparison::kLess, result(2), result(3));
-  const ExprPtr any = makeOr(
-      {testAgainst(result(0)), testAgainst(result(1)), makeAnd({hasNull, nullLiteral(Type::boolean())})});
+  // As in Trino, even NULL differs from one of two different values.
+  const ExprPtr byOtherExtreme = test.comparison == Comparison::kNotEqual
+                                     ? makeCompare(Comparison::kNotEqual, result(0), result(1))
+                                     : testAgainst(result(1));
+  const ExprPtr any =
+      makeOr({testAgainst(result(0)), byOtherExtreme, makeAnd({hasNull, nullLiteral(Type::boolean())})});
   ProjectBuilder project(plan->input(0)->outputs());
   project.define(join->mark, makeAnd({makeCompare(Comparison::kGreater, result(3), countLiteral(0)), any}));
   return std::move(project).over(
-      joined(JoinKind::kInner, plan->input(0), makePlan(Aggregate{{}, calls}, {plan->input(1)}), {}));
+      makePlan(Join{.correlated = join->correlated},
+               {plan->input(0), makePlan(Aggregate{{}, calls}, {plan->input(1)})}));
 }
 
 }  // namespace rubato

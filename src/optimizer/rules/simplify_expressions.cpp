@@ -109,14 +109,20 @@ ExprPtr factorOr(const ExprPtr& expr) {
   return makeAnd(std::move(common));
 }
 
+// `=` takes varchars of different lengths, but IN does not.
+bool fitsText(const Value& literal, const Type& type) {
+  return type.is(TypeKind::kVarchar) && !literal.isNull() && std::ssize(literal.asString()) <= type.length();
+}
+
 bool comparesWithList(const Expr& test) {
   if (!test.is(ExprKind::kIn) && !(test.is(ExprKind::kCompare) && test.comparison == Comparison::kEqual)) {
     return false;
   }
   const Expr& value = *test.arguments[0];
   return value.deterministic && !value.type.isNested() &&
-         std::all_of(test.arguments.begin() + 1, test.arguments.end(),
-                     [&](const ExprPtr& item) { return isLiteral(item) && item->type == value.type; });
+         std::all_of(test.arguments.begin() + 1, test.arguments.end(), [&](const ExprPtr& item) {
+           return isLiteral(item) && (item->type == value.type || fitsText(item->value, value.type));
+         });
 }
 
 // x = 1 OR x IN (2, 3) => x IN (1, 2, 3)
@@ -133,7 +139,10 @@ ExprPtr orToIn(const ExprPtr& expr) {
     const auto [entry, added] = listOf.try_emplace(branch->arguments[0], lists.size());
     if (added) lists.push_back({branch->arguments[0]});
     Exprs& list = lists[entry->second];
-    list.insert(list.end(), branch->arguments.begin() + 1, branch->arguments.end());
+    for (const ExprPtr& item : std::span(branch->arguments).subspan(1)) {
+      const Type& type = list[0]->type;
+      list.push_back(item->type == type ? item : makeLiteral(Value::ofString(type, item->value.asString())));
+    }
   }
   if (lists.size() + branches.size() == expr->arguments.size()) return nullptr;
   for (Exprs& list : lists) branches.push_back(makeIn(std::move(list)));
