@@ -38,6 +38,7 @@ dependencies:
   - cpp-httplib
   # Tests and lint
   - gtest
+  - zlib
   - python=3.12
   - pytest
   - trino-python-client

@@ -6,8 +6,8 @@ from bench.answers import difference
 
 
 def test_equal_values_agree_whatever_their_type_and_order() -> None:
-    ours = [["a", "1.50", 2], ["b", "0.10", None]]
-    assert difference("", ours, [("b", 0.1, None), ("a", Decimal("1.5"), 2.0)]) is None
+    ours: list[list[object]] = [["a", "1.50", 2], ["b", "0.10", None]]
+    assert difference("", ours, [["b", 0.1, None], ["a", Decimal("1.5"), 2.0]]) is None
 
 
 def test_a_missing_row_or_column_differs() -> None:
