@@ -55,15 +55,22 @@ HWY_EXPORT(addDictionaryCodes);
 HWY_EXPORT(addIntegerCodes);
 HWY_EXPORT(lookUp);
 
+using Limits = std::numeric_limits<int64_t>;
+
 constexpr uint32_t kUnknown = UINT32_MAX;
 constexpr uint64_t kMaxCodes = 1 << 25;
 constexpr uint64_t kCreditPerRow = 8;
 // Integers from a larger dictionary go by value, which outlasts the dictionary.
 constexpr uint32_t kSmallDictionary = 1 << 10;
 
+// One batch rarely reaches the very ends of a wide range.
+IntegerRange padded(IntegerRange seen) {
+  const auto spare = static_cast<int64_t>((static_cast<uint64_t>(seen.max) - seen.min) / 64);
+  return {std::max(seen.min, Limits::min() + spare) - spare, std::min(seen.max, Limits::max() - spare) + spare};
+}
+
 // Covers both, with room to spare on a side that grew.
 IntegerRange extended(IntegerRange old, IntegerRange seen) {
-  using Limits = std::numeric_limits<int64_t>;
   Int128 min = std::min(old.min, seen.min);
   Int128 max = std::max(old.max, seen.max);
   const Int128 spare = (max - min) / 4;
@@ -82,6 +89,7 @@ UInt128 GroupCodes::Coding::size() const {
 bool GroupCodes::adoptCodings(std::span<VectorPtr> keys, const GroupIndex& index) {
   std::vector<Coding> codings(keys.size());
   bool changed = codings_.empty();
+  bool integers = true;
   UInt128 size = 1;
   for (size_t i = 0; i < keys.size(); ++i) {
     const Coding* old = codings_.empty() ? nullptr : &codings_[i];
@@ -91,11 +99,12 @@ bool GroupCodes::adoptCodings(std::span<VectorPtr> keys, const GroupIndex& index
       keys[i] = flatten(keys[i]);
       const IntegerRange seen = rangeOf(keys[i]->values<int64_t>(), keys[i]->size());
       const bool wasInteger = old && !old->dictionary;
-      codings[i].range = wasInteger ? extended(old->range, seen) : seen;
+      codings[i].range = wasInteger ? extended(old->range, seen) : padded(seen);
       changed |= !wasInteger || seen.min < old->range.min || seen.max > old->range.max;
     } else if (keys[i]->isFlat()) {
       return false;
     } else {
+      integers = false;
       codings[i].dictionary = keys[i]->base();
       changed |= !old || old->dictionary != keys[i]->base();
     }
@@ -103,7 +112,12 @@ bool GroupCodes::adoptCodings(std::span<VectorPtr> keys, const GroupIndex& index
     if (size > kMaxCodes) return false;
   }
   if (!changed) return true;
-  if (size + index.size() > credit_) return false;
+  // A complete array may always double: the other way is to hash all of its groups.
+  const bool doubles = complete_ && integers && size > groups_.size() && size <= 2 * groups_.size();
+  const uint64_t cost = size + index.size();
+  if (cost > credit_ && !doubles) return false;
+  credit_ -= std::min(cost, credit_);
+  complete_ = integers;
   codings_ = std::move(codings);
   reset(size, index);
   return true;
@@ -112,10 +126,7 @@ bool GroupCodes::adoptCodings(std::span<VectorPtr> keys, const GroupIndex& index
 void GroupCodes::reset(uint32_t size, const GroupIndex& index) {
   groups_.clear();
   groups_.resize(size, kUnknown);
-  credit_ -= size;
-  complete_ = std::ranges::none_of(codings_, [](const Coding& coding) { return coding.dictionary != nullptr; });
   if (!complete_ || index.size() == 0) return;
-  credit_ -= index.size();
   PodVector<uint32_t> codes(index.size(), 0);
   PodVector<uint8_t> outside(index.size(), 0);
   for (size_t i = 0; i < codings_.size(); ++i) {

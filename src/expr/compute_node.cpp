@@ -115,12 +115,9 @@ VectorPtr isListed(Node& node, const Vector& flat) {
 }
 
 VectorPtr isInKeySet(const KeySet* keys, const Vector& flat) {
-  PodVector<uint8_t> kept(flat.size(), keys == nullptr);
-  if (keys) {
-    PodVector<uint32_t> rows(flat.size());
-    for (const uint32_t row : rows.first(keys->select(flat, rows.data()))) kept[row] = 1;
-  }
-  return Vector::flat(Type::boolean(), flat.size(), kept.release());
+  PodVector<uint64_t> bits(wordsFor(flat.size()), ~uint64_t{0});
+  if (keys) keys->test(flat, bits.data());
+  return booleansOf(bits.data(), flat.size());
 }
 
 Outcome computeUnary(Node& node, Frame& frame) {

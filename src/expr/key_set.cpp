@@ -1,69 +1,13 @@
 #include "expr/key_set.h"
 
 #include <bit>
-#include <limits>
 
+#include "expr/row_bits.h"
 #include "vector/row_order.h"
 #include "vector/vector_ops.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "expr/key_set.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
-
-HWY_BEFORE_NAMESPACE();
-namespace rubato::HWY_NAMESPACE {
-namespace {
-namespace hn = hwy::HWY_NAMESPACE;
-
-// Bit `span` of the bitmap is clear, and stands for every key outside it.
-uint32_t selectInBitmap(const int64_t* keys, uint32_t count, int64_t first, uint64_t span,
-                        const uint64_t* words, uint32_t* rows) {
-  uint32_t found = 0;
-  uint32_t row = 0;
-#if HWY_TARGET != HWY_SCALAR
-  const hn::CappedTag<uint32_t, 16> d;
-  const hn::Repartition<uint64_t, decltype(d)> wide;
-  const hn::RebindToSigned<decltype(d)> indices;
-  const uint32_t lanes = hn::Lanes(d);
-  const auto offsets = [&](const int64_t* some) HWY_ATTR {
-    const auto loaded = hn::LoadU(wide, reinterpret_cast<const uint64_t*>(some));
-    return hn::Min(hn::Sub(loaded, hn::Set(wide, first)), hn::Set(wide, span));
-  };
-  const auto* halves = reinterpret_cast<const uint32_t*>(words);
-  auto numbers = hn::Iota(d, 0);
-  for (; row + lanes <= count; row += lanes) {
-    const auto bits = hn::OrderedTruncate2To(d, offsets(keys + row), offsets(keys + row + lanes / 2));
-    const auto word = hn::BitCast(indices, hn::ShiftRight<5>(bits));
-    // Clustered keys fall within one vector's worth of the bitmap, which saves the gather.
-    const auto nearby = hn::Sub(word, hn::BroadcastLane<0>(word));
-    const auto found32 =
-        hn::AllTrue(d, hn::Lt(hn::BitCast(d, nearby), hn::Set(d, lanes)))
-            ? hn::TableLookupLanes(hn::LoadU(d, halves + hn::GetLane(word)), hn::IndicesFromVec(d, nearby))
-            : hn::GatherIndex(d, halves, word);
-    const auto present = hn::TestBit(hn::Shr(found32, hn::And(bits, hn::Set(d, 31))), hn::Set(d, 1));
-    hn::StoreU(hn::Compress(numbers, present), d, rows + found);
-    found += hn::CountTrue(d, present);
-    numbers = hn::Add(numbers, hn::Set(d, lanes));
-  }
-#endif
-  for (; row < count; ++row) {
-    const uint64_t bit = std::min(static_cast<uint64_t>(keys[row]) - first, span);
-    rows[found] = row;
-    found += words[bit / 64] >> (bit % 64) & 1;
-  }
-  return found;
-}
-
-}  // namespace
-}  // namespace rubato::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
 namespace rubato {
 namespace {
-
-HWY_EXPORT(selectInBitmap);
 
 // A bitmap may take this many bits, or else this many for each key.
 constexpr uint64_t kFreeBits = uint64_t{1} << 26;
@@ -152,24 +96,16 @@ void KeySet::buildBloomFilter(std::span<const VectorPtr> keys) {
   }
 }
 
-uint32_t KeySet::select(const Vector& flat, uint32_t* rows) const {
-  uint32_t found = 0;
+void KeySet::test(const Vector& flat, uint64_t* bits) const {
   if (exact_) {
-    found = HWY_DYNAMIC_DISPATCH(selectInBitmap)(flat.values<int64_t>(), flat.size(), first_, span_,
-                                                 words_.data(), rows);
+    testOffsets(flat.values<int64_t>(), flat.size(), first_, words_.data(), span_ + 1, bits);
   } else {
     PodVector<uint64_t> hashes(flat.size());
     hashRows(flat, hashes.data(), false);
     const uint64_t mask = words_.size() - 1;
-    for (uint32_t row = 0; row < flat.size(); ++row) {
-      rows[found] = row;
-      found += (bloomBits(hashes[row]) & ~words_[hashes[row] & mask]) == 0;
-    }
+    testEach(flat.size(), bits, [&](uint32_t row) { return (bloomBits(hashes[row]) & ~words_[hashes[row] & mask]) == 0; });
   }
-  const uint8_t* nulls = flat.nulls();
-  if (!nulls) return found;
-  return std::remove_if(rows, rows + found, [&](uint32_t row) { return nulls[row] != 0; }) - rows;
+  assignNullBits(flat, false, bits);
 }
 
 }  // namespace rubato
-#endif

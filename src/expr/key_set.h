@@ -16,13 +16,12 @@ class KeySet {
   // The keys are in any encoding but lazy.
   KeySet(const Type& type, std::span<const VectorPtr> keys);
 
-  // Writes the numbers of the rows whose key may be in the set, and returns how many. `rows` needs room
-  // for all of them and a buffer's padding.
-  uint32_t select(const Vector& flat, uint32_t* rows) const;
+  // Whether each row's key may be in the set, a bit a row as in row_bits.h.
+  void test(const Vector& flat, uint64_t* bits) const;
 
   // Holds every key; for pruning by statistics.
   const Domain& bounds() const { return bounds_; }
-  // Whether select() keeps exactly the keys.
+  // Whether test() keeps exactly the keys.
   bool exact() const { return exact_; }
   // The distinct keys if exact, else no fewer than that.
   uint64_t size() const { return size_; }
@@ -34,7 +33,7 @@ class KeySet {
   Domain bounds_;
   bool exact_ = false;
   uint64_t size_ = 0;
-  // Bit i stands for the key `first_ + i`, for i below `span_`.
+  // Bit i stands for the key `first_ + i`, for i below `span_`. Bit `span_` is clear.
   int64_t first_ = 0;
   uint64_t span_ = 0;
   PodVector<uint64_t> words_;

@@ -147,22 +147,60 @@ void testCodesByShuffling(const uint32_t* codes, uint32_t count, const uint8_t* 
   });
 }
 
+// Tests 64 codes that all lie within one vector's worth of the table, as clustered keys do.
+HWY_INLINE bool testNearbyCodes(const uint32_t* codes, const uint32_t* table, uint64_t* bits) {
+  const Tag<uint32_t> d;
+  const uint32_t first = codes[0] / 32;
+  const uint32_t window = 32 * hn::Lanes(d);
+  if (codes[kRowsPerWord - 1] - 32 * first >= window) return false;
+  const auto words = hn::LoadU(d, table + first);
+  auto farthest = hn::Zero(d);
+  testVectors(d, kRowsPerWord, bits, [&](size_t row) HWY_ATTR {
+    const auto bit = hn::Sub(hn::LoadU(d, codes + row), hn::Set(d, 32 * first));
+    farthest = hn::Or(farthest, bit);
+    const auto lane = hn::And(hn::ShiftRight<5>(bit), hn::Set(d, hn::Lanes(d) - 1));
+    const auto word = hn::TableLookupLanes(words, hn::IndicesFromVec(d, lane));
+    return hn::TestBit(hn::Shr(word, hn::And(bit, hn::Set(d, 31))), hn::Set(d, 1));
+  });
+  return hn::AllTrue(d, hn::Lt(farthest, hn::Set(d, window)));
+}
+
+// Plain loads, as gather instructions are slower on many processors.
+HWY_INLINE uint64_t testScatteredCodes(const uint32_t* codes, uint32_t count, const uint32_t* table) {
+  uint64_t word = 0;
+#pragma clang loop vectorize(disable) unroll_count(16)
+  for (uint32_t i = count; i > 0; --i) {
+    word = 2 * word + (table[codes[i - 1] / 32] >> (codes[i - 1] % 32) & 1);
+    // Keeps the compiler from turning the loads into a gather.
+    asm("" : "+r"(word));
+  }
+  return word;
+}
+
 void codesKernel(const uint32_t* codes, uint32_t count, const uint64_t* table, uint32_t entries,
                  uint64_t* bits) {
-  const uint32_t blocks = (entries - 1) / kBlockBits + 1;
-  uint32_t done = 0;
-  if (blocks <= kMaxShuffledBlocks) {
-    done = count - count % kRowsPerWord;
-    testCodesByShuffling(codes, done, reinterpret_cast<const uint8_t*>(table), blocks, bits);
+  const auto* halves = reinterpret_cast<const uint32_t*>(table);
+  const uint32_t whole = count - count % kRowsPerWord;
+  if (const uint32_t blocks = (entries - 1) / kBlockBits + 1; blocks <= kMaxShuffledBlocks) {
+    testCodesByShuffling(codes, whole, reinterpret_cast<const uint8_t*>(table), blocks, bits);
+  } else {
+    for (uint32_t row = 0; row < whole; row += kRowsPerWord) {
+      uint64_t* word = bits + row / kRowsPerWord;
+      if (!testNearbyCodes(codes + row, halves, word)) *word = testScatteredCodes(codes + row, kRowsPerWord, halves);
+    }
   }
+  if (whole < count) bits[whole / kRowsPerWord] = testScatteredCodes(codes + whole, count - whole, halves);
+}
+
+void offsetsKernel(const int64_t* values, uint32_t count, int64_t first, uint32_t limit, uint32_t* offsets) {
   const Tag<uint32_t> d;
-  testVectors(d, count - done, bits + done / kRowsPerWord, [&](size_t row) HWY_ATTR {
-    // The lanes past the last row hold anything.
-    const auto code = hn::Min(hn::LoadU(d, codes + done + row), hn::Set(d, entries - 1));
-    const auto word = hn::GatherIndex(d, reinterpret_cast<const uint32_t*>(table),
-                                      hn::BitCast(Tag<int32_t>(), hn::ShiftRight<5>(code)));
-    return hn::TestBit(hn::Shr(word, hn::And(code, hn::Set(d, 31))), hn::Set(d, 1));
-  });
+  const Tag<int64_t> wide;
+  for (uint32_t row = 0; row < count; row += hn::Lanes(d)) {
+    const auto a = hn::BitCast(d, hn::Sub(hn::LoadU(wide, values + row), hn::Set(wide, first)));
+    const auto b = hn::BitCast(d, hn::Sub(hn::LoadU(wide, values + row + hn::Lanes(wide)), hn::Set(wide, first)));
+    const auto far = hn::VecFromMask(d, hn::Ne(hn::ConcatOdd(d, b, a), hn::Zero(d)));
+    hn::StoreU(hn::Min(hn::Or(hn::ConcatEven(d, b, a), far), hn::Set(d, limit)), d, offsets + row);
+  }
 }
 
 void bytesKernel(const uint8_t* bytes, uint32_t count, uint64_t* bits) {
@@ -282,6 +320,7 @@ namespace rubato {
 HWY_EXPORT(rangesKernel);
 HWY_EXPORT(stringsKernel);
 HWY_EXPORT(codesKernel);
+HWY_EXPORT(offsetsKernel);
 HWY_EXPORT(bytesKernel);
 HWY_EXPORT(integersKernel);
 HWY_EXPORT(doublesKernel);
@@ -309,6 +348,18 @@ void testStrings(const StringView* values, uint32_t count, std::span<const Strin
 void testCodes(const uint32_t* codes, uint32_t count, const uint64_t* table, uint32_t entries,
                uint64_t* bits) {
   HWY_DYNAMIC_DISPATCH(codesKernel)(codes, count, table, entries, bits);
+}
+
+void testOffsets(const int64_t* values, uint32_t count, int64_t first, const uint64_t* table, uint32_t entries,
+                 uint64_t* bits) {
+  // A piece at a time, so that the offsets stay in the first-level cache.
+  constexpr uint32_t kPiece = 16 * kRowsPerWord;
+  uint32_t offsets[kPiece];
+  for (uint32_t row = 0; row < count; row += kPiece) {
+    const uint32_t some = std::min(kPiece, count - row);
+    HWY_DYNAMIC_DISPATCH(offsetsKernel)(values + row, some, first, entries - 1, offsets);
+    testCodes(offsets, some, table, entries, bits + row / kRowsPerWord);
+  }
 }
 
 void testBytes(const uint8_t* bytes, uint32_t count, uint64_t* bits) {

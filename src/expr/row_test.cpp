@@ -72,15 +72,15 @@ class ExpressionTest final : public BitTest {
   Evaluator evaluator_;
 };
 
-class KeySetTest final : public RowTest {
+class KeySetTest final : public BitTest {
  public:
   explicit KeySetTest(KeySetPtr keys) : keys_(std::move(keys)) {}
 
-  uint32_t select(const Batch& batch, uint32_t* rows, RowErrors& /*errors*/) override {
-    return keys_->select(*flatten(batch.column(0)), rows);
+ private:
+  void test(const Batch& batch, uint64_t* bits, RowErrors& /*errors*/) override {
+    keys_->test(*flatten(batch.column(0)), bits);
   }
 
- private:
   KeySetPtr keys_;
 };
 
