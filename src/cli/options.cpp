@@ -1,8 +1,10 @@
 #include "cli/options.h"
 
-#include <CLI/CLI.hpp>
-
 #include "cli/printers.h"
+
+// This runs once, and CLI11 takes many seconds to optimize. See http_server.cpp on why it is not -O0.
+#pragma clang optimize off
+#include <CLI/CLI.hpp>
 
 namespace rubato {
 namespace {

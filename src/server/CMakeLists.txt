@@ -5,5 +5,3 @@ find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
 rubato_layer(USES engine LINKS PkgConfig::utf8proc)
 target_include_directories(rubato_server SYSTEM PRIVATE ${HTTPLIB_INCLUDE_DIR})
 target_compile_definitions(rubato_server PUBLIC RUBATO_VERSION="${PROJECT_VERSION}")
-# Optimizing httplib takes longer than a file may, and gains microseconds a request.
-set_source_files_properties(http_server.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -20,7 +20,11 @@ namespace httplib {
 inline std::string decode_path_component(std::string& headerValue) { return headerValue; }
 }  // namespace httplib
 
+// Optimizing httplib takes many seconds and gains microseconds a request. -O0 for the file will not do:
+// the linker may pick its copies of the standard library's templates for the whole program.
+#pragma clang optimize off
 #include <httplib.h>
+#pragma clang optimize on
 
 namespace rubato {
 namespace {
