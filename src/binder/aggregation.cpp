@@ -7,7 +7,7 @@
 #include "binder/typing.h"
 #include "function/functions.h"
 
-namespace rubato {
+namespace rubato::binder {
 namespace {
 
 using ast::Expression;
@@ -62,7 +62,7 @@ Aggregation::Aggregation(const ast::Select& select, std::span<const OutputItem> 
     for (auto& key : grouping_.keys)
       key.output = binding.newColumn(binding.nameOf(key.output), key.output.type);
   }
-  for (const auto& [id, index] : columnKeys_) groupedColumns_.emplace(id, grouping_.keys[index].output);
+  for (const auto& [id, index] : columnKeys_) groupedColumns_.keys.emplace(id, grouping_.keys[index].output);
 }
 
 size_t Aggregation::keyOf(const Expression& node, bool inSets, std::span<const OutputItem> items) {
@@ -107,10 +107,9 @@ std::optional<size_t> Aggregation::findComputedKey(const Expression& node, const
 }
 
 std::optional<Column> Aggregation::findKey(const Expression& node, const Scope& scope) const {
-  const std::optional<size_t> index = findComputedKey(node, scope);
+  // A literal stays one, so that it can be folded.
+  const std::optional<size_t> index = node.isLiteral() ? std::nullopt : findComputedKey(node, scope);
   if (!index) return std::nullopt;
-  // A constant stays one, so that it can be folded. Inside sets, every key is a name.
-  if (node.kind <= Kind::kParameter) return std::nullopt;
   return grouping_.keys[*index].output;
 }
 
@@ -170,6 +169,7 @@ ExprPtr Aggregation::grouping(const Expression& node, const Scope& scope) {
 }
 
 PlanPtr Aggregation::plan() {
+  if (groupedColumns_.misuse) throw Error(*groupedColumns_.misuse);
   Binding& binding = surroundings_.binding;
   PlanPtr rows = prerequisites_.attach(binding, input_);
   const bool computesKeys = std::ranges::any_of(
@@ -190,4 +190,4 @@ void refuseGroupingWithoutGroupBy() {
        "clause");
 }
 
-}  // namespace rubato
+}  // namespace rubato::binder

@@ -11,7 +11,7 @@
 #include "binder/queries.h"
 #include "binder/select_list.h"
 
-namespace rubato {
+namespace rubato::binder {
 
 // The grouping of one SELECT. It binds the keys first, collects the calls while SELECT, HAVING and
 // ORDER BY are bound, and is planned last.
@@ -29,6 +29,7 @@ class Aggregation {
   Column addCall(const ast::Expression& call, const Scope& scope);
   ExprPtr grouping(const ast::Expression& node, const Scope& scope);
 
+  // Throws EXPRESSION_NOT_AGGREGATE if a column that is no key has been used.
   PlanPtr plan();
 
  private:
@@ -62,4 +63,4 @@ class Aggregation {
 
 [[noreturn]] void refuseGroupingWithoutGroupBy();
 
-}  // namespace rubato
+}  // namespace rubato::binder

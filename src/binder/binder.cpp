@@ -4,6 +4,8 @@
 
 namespace rubato {
 
+using namespace binder;
+
 BoundQuery bindQuery(const ast::Query& query, const BindContext& context) {
   Binding binding(context);
   const Relation relation = planQuery(query, {binding});

@@ -4,7 +4,7 @@
 
 #include "sql/limits.h"
 
-namespace rubato {
+namespace rubato::binder {
 namespace {
 
 // What a plan node costs the later passes, beside its columns.
@@ -81,4 +81,4 @@ const Value& Binding::parameter(const ast::Expression& mark) const {
   return context_.parameters[mark.index];
 }
 
-}  // namespace rubato
+}  // namespace rubato::binder

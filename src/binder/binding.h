@@ -7,7 +7,7 @@
 
 #include "binder/binder.h"
 
-namespace rubato {
+namespace rubato::binder {
 
 // What the whole binding of one statement shares. Every column and plan node is made here, so that no
 // statement can grow a plan that is too deep for the recursive passes, or far larger than its text.
@@ -73,4 +73,4 @@ auto withPosition(SourcePosition position, Action action) {
   }
 }
 
-}  // namespace rubato
+}  // namespace rubato::binder

@@ -8,7 +8,7 @@
 #include "binder/syntax_search.h"
 #include "function/functions.h"
 
-namespace rubato {
+namespace rubato::binder {
 namespace {
 
 using ast::Expression;
@@ -157,4 +157,4 @@ ExprPtr callFunction(std::string_view name, std::vector<ExprPtr> arguments) {
   return makeCall(std::move(function), std::move(arguments));
 }
 
-}  // namespace rubato
+}  // namespace rubato::binder

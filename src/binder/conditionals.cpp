@@ -3,7 +3,7 @@
 #include "binder/typing.h"
 #include "type/coercion.h"
 
-namespace rubato {
+namespace rubato::binder {
 namespace {
 
 using ast::Expression;
@@ -88,4 +88,4 @@ ExprPtr bindTryCast(const Expression& node, const Site& site) {
   return makeCase({makeIsNull(value), nullOf(type), makeTry(makeCast(value, type))});
 }
 
-}  // namespace rubato
+}  // namespace rubato::binder

@@ -5,7 +5,7 @@
 #include "binder/typing.h"
 #include "expr/evaluator.h"
 
-namespace rubato {
+namespace rubato::binder {
 namespace {
 
 using ast::Expression;
@@ -208,4 +208,4 @@ std::vector<Type> typesOf(std::span<const ExprPtr> values) {
   return types;
 }
 
-}  // namespace rubato
+}  // namespace rubato::binder

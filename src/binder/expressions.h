@@ -8,7 +8,7 @@
 #include "binder/queries.h"
 
 // The binding of scalar expressions.
-namespace rubato {
+namespace rubato::binder {
 
 class Aggregation;
 
@@ -81,4 +81,4 @@ ExprPtr callFunction(std::string_view name, std::vector<ExprPtr> arguments);
 
 ExprPtr bindSubquery(const ast::Expression& node, const Site& site);
 
-}  // namespace rubato
+}  // namespace rubato::binder

@@ -7,7 +7,7 @@
 
 #include "binder/typing.h"
 
-namespace rubato {
+namespace rubato::binder {
 namespace {
 
 using Sets = std::vector<KeySubset>;
@@ -171,4 +171,4 @@ PlanPtr planMultipleGrouping(MultipleGrouping grouping, PlanPtr input, Binding& 
   return (hasTotal ? withGrandTotals : expandAndAggregate)(std::move(grouping), std::move(input), binding);
 }
 
-}  // namespace rubato
+}  // namespace rubato::binder

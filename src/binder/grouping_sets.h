@@ -5,7 +5,7 @@
 
 #include "binder/binding.h"
 
-namespace rubato {
+namespace rubato::binder {
 
 // Indexes of group keys, ascending.
 using KeySubset = std::vector<size_t>;
@@ -39,4 +39,4 @@ struct MultipleGrouping {
 
 PlanPtr planMultipleGrouping(MultipleGrouping grouping, PlanPtr input, Binding& binding);
 
-}  // namespace rubato
+}  // namespace rubato::binder

@@ -8,6 +8,9 @@
 #include "type/coercion.h"
 
 namespace rubato {
+
+using namespace binder;
+
 namespace {
 
 // For each column that the query fills, its index in the table.

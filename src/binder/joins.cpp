@@ -6,7 +6,7 @@
 #include "binder/projection.h"
 #include "binder/typing.h"
 
-namespace rubato {
+namespace rubato::binder {
 namespace {
 
 JoinKind kindOf(ast::JoinType type) {
@@ -117,4 +117,4 @@ Relation planJoin(const ast::Join& join, SourcePosition position, const Scope* l
   return joinUsing(node, join.usingColumns, left, right, surroundings.binding);
 }
 
-}  // namespace rubato
+}  // namespace rubato::binder

@@ -11,7 +11,7 @@
 #include "function/utf8.h"
 #include "type/value_text.h"
 
-namespace rubato {
+namespace rubato::binder {
 namespace {
 
 using Kind = ast::ExpressionKind;
@@ -59,13 +59,21 @@ Value decimalValue(const std::string& text) {
       text, Type::decimal(std::max(static_cast<int32_t>(whole + scale), 1), static_cast<int32_t>(scale)));
 }
 
+Type timestampType(int64_t precision) {
+  if (precision > kMaxTimestampPrecision) {
+    fail(ErrorCode::kNumericValueOutOfRange, "TIMESTAMP precision must be in range [0, {}]: {}",
+         kMaxTimestampPrecision, precision);
+  }
+  return Type::timestamp(static_cast<int32_t>(precision));
+}
+
 // The precision is the number of digits after the point.
 Value timestampValue(const std::string& text) {
   const std::optional<ParsedTimestamp> parsed = parseTimestamp(text);
-  if (!parsed || parsed->precision > kMaxTimestampPrecision) invalidLiteral(text, "timestamp");
+  if (!parsed) invalidLiteral(text, "timestamp");
   if (!parsed->zone.empty())
     fail(ErrorCode::kNotSupported, "The type timestamp with time zone is not supported");
-  return parseAs(text, Type::timestamp(parsed->precision));
+  return parseAs(text, timestampType(parsed->precision));
 }
 
 Type literalType(const ast::TypeName& name) {
@@ -196,11 +204,7 @@ Value sessionValue(const ast::Expression& keyword, const BindContext& context) {
   }
   const int64_t precision =
       keyword.arguments.empty() ? kDefaultTimestampPrecision : std::stoll(keyword.arguments.front()->text);
-  if (precision > kMaxTimestampPrecision) {
-    fail(ErrorCode::kNumericValueOutOfRange, "TIMESTAMP precision must be in range [0, {}]: {}",
-         kMaxTimestampPrecision, precision);
-  }
-  return castValue(now, Type::timestamp(static_cast<int32_t>(precision)));
+  return castValue(now, timestampType(precision));
 }
 
-}  // namespace rubato
+}  // namespace rubato::binder

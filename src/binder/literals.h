@@ -2,12 +2,12 @@
 
 #include "binder/binder.h"
 
-namespace rubato {
+namespace rubato::binder {
 
-// For the kinds from kNull to kInterval. Throws INVALID_LITERAL.
+// Throws INVALID_LITERAL.
 Value literalValue(const ast::Expression& literal);
 
 // For kCurrent: current_date, current_user and the like, which are constant within a statement.
 Value sessionValue(const ast::Expression& keyword, const BindContext& context);
 
-}  // namespace rubato
+}  // namespace rubato::binder

@@ -7,7 +7,7 @@
 #include "binder/select_list.h"
 #include "binder/typing.h"
 
-namespace rubato {
+namespace rubato::binder {
 namespace {
 
 int64_t rowCount(const ast::Expression& node, std::string_view clause, int64_t least, Binding& binding) {
@@ -95,4 +95,4 @@ Relation orderAndLimit(Relation input, const Ordering& ordering, const ast::Quer
   return {keepColumns(binding, std::move(plan), outputs), std::move(input.fields)};
 }
 
-}  // namespace rubato
+}  // namespace rubato::binder

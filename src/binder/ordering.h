@@ -5,7 +5,7 @@
 #include "binder/prerequisites.h"
 #include "binder/queries.h"
 
-namespace rubato {
+namespace rubato::binder {
 
 class Aggregation;
 
@@ -22,4 +22,4 @@ Ordering bindOrdering(const ast::Query& query, std::span<const Field> outputs, c
 // Applies ORDER BY, OFFSET and LIMIT or FETCH, and leaves only the fields.
 Relation orderAndLimit(Relation input, const Ordering& ordering, const ast::Query& query, Binding& binding);
 
-}  // namespace rubato
+}  // namespace rubato::binder

@@ -5,7 +5,7 @@
 #include "binder/typing.h"
 #include "type/coercion.h"
 
-namespace rubato {
+namespace rubato::binder {
 namespace {
 
 using ast::Expression;
@@ -84,4 +84,4 @@ ExprPtr bindInList(const Expression& node, const Site& site) {
   return makeIn(std::move(operands));
 }
 
-}  // namespace rubato
+}  // namespace rubato::binder

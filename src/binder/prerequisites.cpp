@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-namespace rubato {
+namespace rubato::binder {
 namespace {
 
 // The binder puts outer columns only into expressions, never into keys.
@@ -100,4 +100,4 @@ PlanPtr Prerequisites::Step::attach(Binding& binding, PlanPtr input) const {
   return binding.plan(std::move(project), {std::move(input)});
 }
 
-}  // namespace rubato
+}  // namespace rubato::binder

@@ -4,7 +4,7 @@
 
 #include "binder/binding.h"
 
-namespace rubato {
+namespace rubato::binder {
 
 // Columns that an expression uses and that its input does not have yet: the results of its subqueries,
 // and operands that must be computed only once. They are attached when the input is known.
@@ -38,4 +38,4 @@ class Prerequisites {
 // Whether any expression within `plan` uses an output of `source`.
 bool usesOutputs(const Plan& plan, const Plan& source);
 
-}  // namespace rubato
+}  // namespace rubato::binder

@@ -1,6 +1,6 @@
 #include "binder/projection.h"
 
-namespace rubato {
+namespace rubato::binder {
 
 Projection::Projection(Binding& binding, const Plan& input)
     : binding_(binding), firstNewId_(binding.nextColumnId()) {
@@ -46,4 +46,4 @@ PlanPtr keepColumns(Binding& binding, PlanPtr input, std::span<const Column> col
   return projection.over(std::move(input));
 }
 
-}  // namespace rubato
+}  // namespace rubato::binder

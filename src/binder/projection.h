@@ -6,7 +6,7 @@
 
 #include "binder/binding.h"
 
-namespace rubato {
+namespace rubato::binder {
 
 // Collects the columns of a Project. An input column keeps its id the first time that it is added.
 class Projection {
@@ -35,4 +35,4 @@ class Projection {
 // Exactly these columns of the input.
 PlanPtr keepColumns(Binding& binding, PlanPtr input, std::span<const Column> columns);
 
-}  // namespace rubato
+}  // namespace rubato::binder

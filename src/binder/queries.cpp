@@ -5,7 +5,7 @@
 #include "binder/with_clause.h"
 #include "sql/limits.h"
 
-namespace rubato {
+namespace rubato::binder {
 namespace {
 
 Relation planBody(const ast::Query& query, const Surroundings& surroundings) {
@@ -38,4 +38,4 @@ PlanPtr distinctRows(Binding& binding, PlanPtr input, SourcePosition position) {
   return binding.plan(std::move(distinct), {std::move(input)});
 }
 
-}  // namespace rubato
+}  // namespace rubato::binder

@@ -6,7 +6,7 @@
 #include "binder/scope.h"
 
 // The binding of queries and relations.
-namespace rubato {
+namespace rubato::binder {
 
 class WithClause;
 
@@ -40,4 +40,4 @@ Relation planJoin(const ast::Join& join, SourcePosition position, const Scope* l
 PlanPtr oneEmptyRow(Binding& binding);
 PlanPtr distinctRows(Binding& binding, PlanPtr input, SourcePosition position);
 
-}  // namespace rubato
+}  // namespace rubato::binder

@@ -4,7 +4,7 @@
 #include "binder/with_clause.h"
 #include "expr/evaluator.h"
 
-namespace rubato {
+namespace rubato::binder {
 namespace {
 
 Relation scanOf(TablePtr table, Binding& binding) {
@@ -102,4 +102,4 @@ Relation planRelation(const ast::Relation& relation, const Scope* lateral, const
   });
 }
 
-}  // namespace rubato
+}  // namespace rubato::binder

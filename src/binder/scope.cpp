@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-namespace rubato {
+namespace rubato::binder {
 
 void Field::rename(const ast::Identifier& alias) {
   name = alias.name;
@@ -62,12 +62,14 @@ Scope::Match Scope::resolve(std::span<const ast::Identifier> name) const {
 
 Column Scope::columnOf(const Field& field, SourcePosition position) const {
   if (!grouped_) return field.column;
-  const auto key = grouped_->find(field.column.id);
-  if (key == grouped_->end()) {
-    failAt(position, ErrorCode::kExpressionNotAggregate,
-           "'{}' must be an aggregate expression or appear in GROUP BY clause", field.name);
+  if (const auto key = grouped_->keys.find(field.column.id); key != grouped_->keys.end()) return key->second;
+  if (!grouped_->misuse) {
+    grouped_->misuse.emplace(
+        ErrorCode::kExpressionNotAggregate,
+        fmt::format("'{}' must be an aggregate expression or appear in GROUP BY clause", field.name),
+        position);
   }
-  return key->second;
+  return field.column;
 }
 
 // The names in sight, with a qualifier if the wrong one had one. Those under its own come first.
@@ -93,4 +95,4 @@ std::string dottedName(std::span<const ast::Identifier> parts) {
   return ast::QualifiedName{{parts.begin(), parts.end()}}.toString();
 }
 
-}  // namespace rubato
+}  // namespace rubato::binder

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -9,7 +10,7 @@
 #include "plan/plan.h"
 #include "sql/ast.h"
 
-namespace rubato {
+namespace rubato::binder {
 
 // A column as a query can name it.
 struct Field {
@@ -36,8 +37,12 @@ struct Relation {
 // Throws MISMATCHED_COLUMN_ALIASES, unless there are no aliases or one for each field.
 void renameFields(std::vector<Field>& fields, std::span<const ast::Identifier> aliases);
 
-// For each column that is a group key, the column that holds it after grouping.
-using GroupedColumns = std::unordered_map<ColumnId, Column>;
+struct GroupedColumns {
+  // For each column that is a group key, the column that holds it after grouping.
+  std::unordered_map<ColumnId, Column> keys;
+  // The first use of any other column. It is raised last: in summ(x), the fault is the function's name.
+  std::optional<Error> misuse;
+};
 
 // The fields that names can mean, from the innermost query outward. It borrows all that it is given.
 class Scope {
@@ -48,7 +53,7 @@ class Scope {
   };
 
   // With `grouped`, the rows have been grouped, and only the keys remain.
-  Scope(std::span<const Field> fields, const Scope* outer, const GroupedColumns* grouped = nullptr)
+  Scope(std::span<const Field> fields, const Scope* outer, GroupedColumns* grouped = nullptr)
       : fields_(fields), outer_(outer), grouped_(grouped) {}
 
   std::span<const Field> fields() const { return fields_; }
@@ -60,7 +65,7 @@ class Scope {
 
   // Throws COLUMN_NOT_FOUND, with the name probably meant.
   Match resolve(std::span<const ast::Identifier> name) const;
-  // The column that holds one of this scope's fields. Throws EXPRESSION_NOT_AGGREGATE.
+  // The column that holds one of this scope's fields.
   Column columnOf(const Field& field, SourcePosition position) const;
 
  private:
@@ -68,11 +73,11 @@ class Scope {
 
   std::span<const Field> fields_;
   const Scope* outer_;
-  const GroupedColumns* grouped_;
+  GroupedColumns* grouped_;
   // Built at the first look-up.
   mutable std::unordered_multimap<std::string_view, const Field*> byName_;
 };
 
 std::string dottedName(std::span<const ast::Identifier> parts);
 
-}  // namespace rubato
+}  // namespace rubato::binder

@@ -6,7 +6,7 @@
 #include "binder/ordering.h"
 #include "binder/syntax_search.h"
 
-namespace rubato {
+namespace rubato::binder {
 namespace {
 
 using Kind = ast::ExpressionKind;
@@ -122,4 +122,4 @@ Relation planSelect(const ast::Select& select, const ast::Query& query, const Su
   return planOutputs(select, query, where.over(from.plan, surroundings.binding), source, surroundings);
 }
 
-}  // namespace rubato
+}  // namespace rubato::binder

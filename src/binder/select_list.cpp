@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-namespace rubato {
+namespace rubato::binder {
 namespace {
 
 using Kind = ast::ExpressionKind;
@@ -90,4 +90,4 @@ std::optional<size_t> ordinalOf(const ast::Expression& node, size_t columns, std
   return ordinal - 1;
 }
 
-}  // namespace rubato
+}  // namespace rubato::binder

@@ -7,7 +7,7 @@
 #include "binder/binding.h"
 #include "binder/scope.h"
 
-namespace rubato {
+namespace rubato::binder {
 
 // One column of a SELECT: an expression, or else a field that a star stands for.
 struct OutputItem {
@@ -24,4 +24,4 @@ std::vector<OutputItem> expandSelectList(const ast::Select& select, const Scope&
 // The index that a bare integer in GROUP BY or ORDER BY stands for, or nothing for any other expression.
 std::optional<size_t> ordinalOf(const ast::Expression& node, size_t columns, std::string_view clause);
 
-}  // namespace rubato
+}  // namespace rubato::binder

@@ -4,7 +4,7 @@
 #include "binder/typing.h"
 #include "type/coercion.h"
 
-namespace rubato {
+namespace rubato::binder {
 namespace {
 
 using ast::SetOperator;
@@ -106,4 +106,4 @@ Relation planSetOperation(const ast::SetOperation& operation, SourcePosition pos
   return result;
 }
 
-}  // namespace rubato
+}  // namespace rubato::binder

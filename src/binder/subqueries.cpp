@@ -2,7 +2,7 @@
 #include "binder/expressions.h"
 #include "binder/typing.h"
 
-namespace rubato {
+namespace rubato::binder {
 namespace {
 
 using ast::Expression;
@@ -73,4 +73,4 @@ ExprPtr bindSubquery(const Expression& node, const Site& site) {
   return scalarValue(std::move(subquery), node.position, site);
 }
 
-}  // namespace rubato
+}  // namespace rubato::binder

@@ -4,7 +4,7 @@
 
 #include "function/functions.h"
 
-namespace rubato {
+namespace rubato::binder {
 namespace {
 
 using ast::Expression;
@@ -71,4 +71,4 @@ bool sameSyntax(const Expression& a, const Scope& scopeOfA, const Expression& b,
          });
 }
 
-}  // namespace rubato
+}  // namespace rubato::binder

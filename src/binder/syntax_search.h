@@ -4,7 +4,7 @@
 #include "binder/scope.h"
 
 // Questions about expressions that must be answered before they are bound.
-namespace rubato {
+namespace rubato::binder {
 
 // The first node that passes the test, outside subqueries, or null.
 const ast::Expression* findNode(const ast::Expression& root, FunctionRef<bool(const ast::Expression&)> test);
@@ -16,4 +16,4 @@ bool isAggregateCall(const ast::Expression& node);
 bool sameSyntax(const ast::Expression& a, const Scope& scopeOfA, const ast::Expression& b,
                 const Scope& scopeOfB);
 
-}  // namespace rubato
+}  // namespace rubato::binder

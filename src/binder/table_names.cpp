@@ -5,6 +5,9 @@
 #include "binder/binding.h"
 
 namespace rubato {
+
+using namespace binder;
+
 namespace {
 
 [[noreturn]] void explainMissing(const TableName& name, TableResolver& tables) {

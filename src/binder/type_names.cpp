@@ -7,6 +7,9 @@
 #include "binder/typing.h"
 
 namespace rubato {
+
+using namespace binder;
+
 namespace {
 
 constexpr int64_t kMaxCharLength = 65'536;
@@ -37,14 +40,6 @@ Type decimalType(int64_t precision, int64_t scale) {
   return Type::decimal(static_cast<int32_t>(precision), static_cast<int32_t>(scale));
 }
 
-Type charType(int64_t length) {
-  if (length > kMaxCharLength) {
-    fail(ErrorCode::kInvalidFunctionArgument, "CHAR length must be in range [0, {}], got {}", kMaxCharLength,
-         length);
-  }
-  return Type::character(static_cast<int32_t>(length));
-}
-
 std::optional<Type> findType(std::string_view base, const std::vector<int64_t>& numbers) {
   const auto number = [&](size_t index, int64_t otherwise) {
     return index < numbers.size() ? numbers[index] : otherwise;
@@ -53,7 +48,9 @@ std::optional<Type> findType(std::string_view base, const std::vector<int64_t>& 
     return decimalType(number(0, Type::kMaxDecimalPrecision), number(1, 0));
   }
   if (numbers.size() > 1) return std::nullopt;
-  if (base == "char") return charType(number(0, 1));
+  if (base == "char" && number(0, 0) <= kMaxCharLength) {
+    return Type::character(static_cast<int32_t>(number(0, 1)));
+  }
   if (base == "varchar" && number(0, 0) <= Type::kUnbounded) {
     return Type::varchar(static_cast<int32_t>(number(0, Type::kUnbounded)));
   }

@@ -5,7 +5,7 @@
 
 #include "type/coercion.h"
 
-namespace rubato {
+namespace rubato::binder {
 namespace {
 
 // In the order of Comparison.
@@ -56,4 +56,4 @@ void requireComparable(const Type& type, SourcePosition position) {
   }
 }
 
-}  // namespace rubato
+}  // namespace rubato::binder

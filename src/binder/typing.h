@@ -6,7 +6,7 @@
 #include "expr/expr.h"
 
 // Implicit conversions. Errors without a position get that of the expression being bound.
-namespace rubato {
+namespace rubato::binder {
 
 inline constexpr int32_t kDefaultTimestampPrecision = 3;
 inline constexpr int32_t kMaxTimestampPrecision = 12;
@@ -27,4 +27,4 @@ Comparison comparisonOf(std::string_view symbol);
 // For what is compared, sorted, grouped or joined on.
 void requireComparable(const Type& type, SourcePosition position);
 
-}  // namespace rubato
+}  // namespace rubato::binder

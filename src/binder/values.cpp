@@ -5,7 +5,7 @@
 #include "binder/projection.h"
 #include "binder/typing.h"
 
-namespace rubato {
+namespace rubato::binder {
 namespace {
 
 struct Row {
@@ -88,4 +88,4 @@ Relation planValues(const ast::Values& values, SourcePosition position, const Su
   return relation;
 }
 
-}  // namespace rubato
+}  // namespace rubato::binder

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace rubato {
+namespace rubato::binder {
 
 WithClause::WithClause(const ast::Query& query, const Surroundings& surroundings)
     : query_(query), outside_(surroundings) {
@@ -54,4 +54,4 @@ Relation WithClause::take(size_t index, SourcePosition position) {
   return relation;
 }
 
-}  // namespace rubato
+}  // namespace rubato::binder

@@ -7,7 +7,7 @@
 
 #include "binder/queries.h"
 
-namespace rubato {
+namespace rubato::binder {
 
 // The named queries of one WITH. Each use of one gets a plan, and column ids, of its own.
 class WithClause {
@@ -34,4 +34,4 @@ class WithClause {
   std::vector<Relation> unused_;
 };
 
-}  // namespace rubato
+}  // namespace rubato::binder

@@ -153,6 +153,7 @@ struct Expression {
   QueryPtr query;
 
   bool is(ExpressionKind other) const { return kind == other; }
+  bool isLiteral() const { return kind <= ExpressionKind::kInterval; }
 };
 
 // ---- Relations ----

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-namespace rubato {
+namespace rubato::grammar {
 namespace {
 
 // clang-format off
@@ -168,4 +168,4 @@ size_t Lexer::endOfWord(size_t start) const {
   return start;
 }
 
-}  // namespace rubato
+}  // namespace rubato::grammar

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 
-namespace rubato {
+namespace rubato::grammar {
 
 enum class TokenKind : uint8_t {
   kEnd,
@@ -69,4 +69,4 @@ int digitValue(char c);
 // 16 for an integer that starts with 0x, 8 for 0o, 2 for 0b, otherwise 10.
 int integerBase(std::string_view text);
 
-}  // namespace rubato
+}  // namespace rubato::grammar

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "sql/limits.h"
 
-namespace rubato {
+namespace rubato::grammar {
 namespace {
 
 // Tokens that are wrong wherever they stand get a message of their own.
@@ -157,4 +157,4 @@ void Nesting::check() const {
   }
 }
 
-}  // namespace rubato
+}  // namespace rubato::grammar

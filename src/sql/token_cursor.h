@@ -8,7 +8,7 @@
 
 #include "sql/lexer.h"
 
-namespace rubato {
+namespace rubato::grammar {
 
 // The parser's place in a statement. It never goes back, so parsing takes linear time and an error is
 // at the first token that nothing could take. It notes what was tried there, for the message.
@@ -79,4 +79,4 @@ class Nesting {
   int outerDeepest_;
 };
 
-}  // namespace rubato
+}  // namespace rubato::grammar
