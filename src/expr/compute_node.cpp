@@ -120,10 +120,22 @@ VectorPtr isInKeySet(const KeySet* keys, const Vector& flat) {
   return booleansOf(bits.data(), flat.size());
 }
 
+// TRY hides only the errors that a bad value causes.
+Outcome catchBadValues(const Outcome& argument) {
+  constexpr ErrorCode kCaught[] = {ErrorCode::kDivisionByZero, ErrorCode::kInvalidCastArgument,
+                                   ErrorCode::kInvalidFunctionArgument, ErrorCode::kNumericValueOutOfRange};
+  RowErrors others;
+  for (uint32_t row = 0; row < argument.errors->end(); ++row) {
+    const RowErrors::ErrorPtr& error = argument.errors->at(row);
+    if (error && std::ranges::count(kCaught, error->code()) == 0) others.add(row, error);
+  }
+  return {nullWhereFailed(argument), shareErrors(std::move(others))};
+}
+
 Outcome computeUnary(Node& node, Frame& frame) {
   const Expr& expr = *node.expr;
   const Outcome argument = frame.evaluate(*node.arguments[0]);
-  if (expr.is(ExprKind::kTry)) return {argument.errors ? nullWhereFailed(argument) : argument.vector};
+  if (expr.is(ExprKind::kTry)) return argument.errors ? catchBadValues(argument) : argument;
   if (expr.is(ExprKind::kIsNull)) return {isNull(*argument.vector), argument.errors};
   const VectorPtr flat = widen(flatten(argument.vector));
   if (expr.is(ExprKind::kNot)) return {negate(*flat), argument.errors};

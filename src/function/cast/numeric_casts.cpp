@@ -45,6 +45,12 @@ template <typename Float>
 double integerToFloating(int64_t value) {
   return static_cast<Float>(value);
 }
+// As in Trino, a short decimal is rounded before the division, and a long one only after it.
+template <typename Float>
+double shortDecimalToFloating(Call& call, int64_t value) {
+  return static_cast<Float>(value) /
+         static_cast<Float>(static_cast<int64_t>(kPowersOfTen[call.type(0).scale()]));
+}
 double decimalToDoubleValue(Call& call, Int128 value) { return decimalToDouble(value, call.type(0).scale()); }
 double decimalToRealValue(Call& call, Int128 value) { return decimalToFloat(value, call.type(0).scale()); }
 double doubleToReal(double value) { return static_cast<float>(value); }
@@ -119,6 +125,9 @@ Implementation castToFloating(const Type& from, bool toReal) {
   if (from.is(TypeKind::kBoolean)) return perRow<booleanToFloating>;
   if (from.isInteger()) return toReal ? perRow<integerToFloating<float>> : perRow<integerToFloating<double>>;
   if (from.isFloating()) return toReal ? perRow<doubleToReal> : passThrough;
+  if (from.physical() == Physical::kInt64) {
+    return toReal ? perRow<shortDecimalToFloating<float>> : perRow<shortDecimalToFloating<double>>;
+  }
   return toReal ? perRow<decimalToRealValue> : perRow<decimalToDoubleValue>;
 }
 

@@ -78,7 +78,16 @@ Text integerToText(CheckedCall& call, T value) {
   return ifItFits(call, Text(text).substr(call.type(0).is(TypeKind::kDate) && text.starts_with('+')));
 }
 
-// Always with an exponent; a real has at most seven digits.
+// Trino reads a real's shortest text as a double and keeps seven digits of that. An exact half goes to
+// the even digit, but up in a whole number.
+ScientificDigits digitsOfReal(double value) {
+  std::string text;
+  appendDoubleText(text, Type::real(), std::fabs(value));
+  const double widened = *parseFloating(text, Type::doublePrecision());
+  return scientificDigits(widened == std::floor(widened) ? std::nextafter(widened, 2 * widened) : widened, 7);
+}
+
+// Always with an exponent.
 Text floatingToText(CheckedCall& call, double value) {
   std::string& text = call.scratch();
   if (!std::isfinite(value)) {
@@ -87,10 +96,8 @@ Text floatingToText(CheckedCall& call, double value) {
   }
   if (std::signbit(value)) text += '-';
   if (value == 0) return ifItFits(call, text += "0E0");
-  // The step outward makes an exact half round away from zero.
-  const bool isReal = call.type(0).is(TypeKind::kReal);
-  appendScientificText(
-      text, isReal ? scientificDigits(std::nextafter(value, 2 * value), 7) : scientificDigits(value));
+  appendScientificText(text,
+                       call.type(0).is(TypeKind::kReal) ? digitsOfReal(value) : scientificDigits(value));
   return ifItFits(call, text);
 }
 

@@ -131,9 +131,10 @@ Time moveByInterval(CheckedCall& call) {
                Int128{count} * kSign);
 }
 
+// To the nearest millisecond; as in Trino, digits finer than microseconds do not count.
 int64_t subtractTimestamps(Timestamp a, Timestamp b) {
-  constexpr int64_t kPicosPerMilli = kMicrosPerMilli * kPicosPerMicro;
-  return static_cast<int64_t>(floorDiv(a.toPicos() - b.toPicos() + kPicosPerMilli / 2, kPicosPerMilli));
+  const int64_t rest = floorMod(a.micros, kMicrosPerMilli) - floorMod(b.micros, kMicrosPerMilli);
+  return toMillis(a) - toMillis(b) + floorDiv(rest + kMicrosPerMilli / 2, kMicrosPerMilli);
 }
 
 int64_t truncateToInterval(CheckedCall& call, double length) {
