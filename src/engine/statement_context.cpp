@@ -88,7 +88,7 @@ PlanPtr StatementContext::optimized(PlanPtr plan) {
 }
 
 void StatementContext::runBound(PlanPtr plan, FunctionRef<void(const Batch&)> emit) {
-  runPlan(optimized(std::move(plan)), session.optimizerSettings(), query, [&](const Batch& batch) {
+  runPlan(optimized(std::move(plan)), ids, session.optimizerSettings(), query, [&](const Batch& batch) {
     query.checkCancelled();
     emit(batch);
   });
