@@ -88,8 +88,9 @@ size_t Aggregation::columnKey(const Column& column) {
 size_t Aggregation::computedKey(const Expression& node, const std::string& name) {
   if (const std::optional<size_t> known = findComputedKey(node, source_)) return *known;
   const ExprPtr value = bindExpression(node, {surroundings_, Clause::kGroupBy, source_, prerequisites_});
-  computedKeys_.push_back({&node, addKey(value, name)});
-  return computedKeys_.back().index;
+  const size_t index = addKey(value, name);
+  computedKeys_.emplace(node.hash, ComputedKey{&node, index});
+  return index;
 }
 
 size_t Aggregation::addKey(const ExprPtr& value, const std::string& name) {
@@ -100,8 +101,8 @@ size_t Aggregation::addKey(const ExprPtr& value, const std::string& name) {
 }
 
 std::optional<size_t> Aggregation::findComputedKey(const Expression& node, const Scope& scope) const {
-  for (const ComputedKey& key : computedKeys_) {
-    if (sameSyntax(node, scope, *key.syntax, source_)) return key.index;
+  for (auto [entry, end] = computedKeys_.equal_range(node.hash); entry != end; ++entry) {
+    if (sameSyntax(node, scope, *entry->second.syntax, source_)) return entry->second.index;
   }
   return std::nullopt;
 }

@@ -55,7 +55,8 @@ class Aggregation {
   Projection keyValues_;
   MultipleGrouping grouping_;
   std::unordered_map<ColumnId, size_t> columnKeys_;
-  std::vector<ComputedKey> computedKeys_;
+  // By the hash of their syntax.
+  std::unordered_multimap<size_t, ComputedKey> computedKeys_;
   std::unordered_multimap<size_t, size_t> callsByHash_;
   GroupedColumns groupedColumns_;
   Scope groupedScope_;

@@ -55,9 +55,8 @@ Scope::Match Scope::find(std::span<const ast::Identifier> name) const {
 
 Scope::Match Scope::resolve(std::span<const ast::Identifier> name) const {
   if (const Match match = find(name); match.field) return match;
-  const std::string text = dottedName(name);
-  failAt(name.front().position, ErrorCode::kColumnNotFound, "Column '{}' cannot be resolved{}", text,
-         didYouMean(text, similarlyQualified(name.first(name.size() - 1))));
+  failAt(name.front().position, ErrorCode::kColumnNotFound, "Column '{}' cannot be resolved{}",
+         dottedName(name), hintFor(name));
 }
 
 Column Scope::columnOf(const Field& field, SourcePosition position) const {
@@ -72,23 +71,23 @@ Column Scope::columnOf(const Field& field, SourcePosition position) const {
   return field.column;
 }
 
-// The names in sight, with a qualifier if the wrong one had one. Those under its own come first.
-std::vector<std::string> Scope::similarlyQualified(std::span<const ast::Identifier> prefix) const {
-  std::vector<std::string> names;
-  std::vector<std::string> others;
-  const std::string written = prefix.empty() ? "" : dottedName(prefix) + ".";
+// A near name under the same qualifier, or else the same name under another.
+std::string Scope::hintFor(std::span<const ast::Identifier> name) const {
+  const std::span prefix = name.first(name.size() - 1);
+  std::vector<std::string> siblings;
+  std::vector<std::string> namesakes;
   for (const Scope* scope = this; scope; scope = scope->outer_) {
     for (const Field& field : scope->fields_) {
-      if (field.name.empty()) continue;
-      if (field.isUnder(prefix)) {
-        names.push_back(written + field.name);
-      } else {
-        others.push_back(field.qualifier.empty() ? field.name : field.qualifier.back() + "." + field.name);
+      if (field.name == name.back().name) {
+        namesakes.push_back(field.qualifier.empty() ? field.name : field.qualifier.back() + "." + field.name);
+      } else if (!field.name.empty() && field.isUnder(prefix)) {
+        siblings.push_back(field.name);
       }
     }
   }
-  names.insert(names.end(), others.begin(), others.end());
-  return names;
+  std::string hint = didYouMean(name.back().name, siblings);
+  if (!hint.empty() || namesakes.empty()) return hint;
+  return fmt::format(". Did you mean '{}'?", namesakes.front());
 }
 
 std::string dottedName(std::span<const ast::Identifier> parts) {

@@ -69,7 +69,7 @@ class Scope {
   Column columnOf(const Field& field, SourcePosition position) const;
 
  private:
-  std::vector<std::string> similarlyQualified(std::span<const ast::Identifier> prefix) const;
+  std::string hintFor(std::span<const ast::Identifier> name) const;
 
   std::span<const Field> fields_;
   const Scope* outer_;

@@ -24,27 +24,6 @@ ExprPtr mark(PlanPtr subquery, ExprPtr test, SourcePosition position, const Site
   return makeColumn(column);
 }
 
-// Keeps a bare comparison, which the optimizer can use, wherever that is right: NaN fails < and >= alike.
-ExprPtr opposite(ExprPtr test) {
-  if (!test->is(ExprKind::kCompare)) return makeNot(std::move(test));
-  const auto as = [&](Comparison other) {
-    return makeCompare(other, test->arguments[0], test->arguments[1]);
-  };
-  if (test->comparison == Comparison::kEqual) return as(Comparison::kNotEqual);
-  if (test->comparison == Comparison::kNotEqual) return as(Comparison::kEqual);
-  if (test->arguments[0]->type.isFloating()) return makeNot(std::move(test));
-  switch (test->comparison) {
-    case Comparison::kLess:
-      return as(Comparison::kGreaterOrEqual);
-    case Comparison::kLessOrEqual:
-      return as(Comparison::kGreater);
-    case Comparison::kGreater:
-      return as(Comparison::kLessOrEqual);
-    default:
-      return as(Comparison::kLess);
-  }
-}
-
 // IN is = ANY, and a test holds for ALL rows if its opposite does not hold for ANY.
 ExprPtr quantified(const Expression& node, const Site& site) {
   std::vector<ExprPtr> values = bindFields(*node.arguments[0], site);
@@ -58,7 +37,7 @@ ExprPtr quantified(const Expression& node, const Site& site) {
   ExprPtr test = compareFields(node.is(Kind::kInSubquery) ? Comparison::kEqual : comparisonOf(node.text),
                                values, candidates);
   if (!node.is(Kind::kAll)) return mark(std::move(subquery.plan), std::move(test), node.position, site);
-  return makeNot(mark(std::move(subquery.plan), opposite(std::move(test)), node.position, site));
+  return makeNot(mark(std::move(subquery.plan), makeNot(std::move(test)), node.position, site));
 }
 
 }  // namespace

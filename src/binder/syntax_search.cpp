@@ -60,7 +60,7 @@ bool isAggregateCall(const Expression& node) {
 }
 
 bool sameSyntax(const Expression& a, const Scope& scopeOfA, const Expression& b, const Scope& scopeOfB) {
-  if (a.kind != b.kind) return false;
+  if (a.hash != b.hash || a.kind != b.kind) return false;
   if (a.is(Kind::kName)) {
     const Field* field = scopeOfA.find(a.names).field;
     return field && field == scopeOfB.find(b.names).field;

@@ -151,6 +151,8 @@ struct Expression {
   std::shared_ptr<const TypeName> type;
   std::shared_ptr<const CallClauses> clauses;
   QueryPtr query;
+  // Of the tree. Trees that differ only in how their names are qualified have the same.
+  size_t hash = 0;
 
   bool is(ExpressionKind other) const { return kind == other; }
   bool isLiteral() const { return kind <= ExpressionKind::kInterval; }

@@ -24,6 +24,15 @@ std::string_view lexicalFault(const Token& token) {
   }
 }
 
+std::string keywordMeant(const Token& token, const std::vector<std::string_view>& spellings) {
+  if (token.kind != TokenKind::kWord) return "";
+  std::vector<std::string> keywords(spellings.begin(), spellings.end());
+  // Almost anything is near to a symbol or a short word.
+  std::erase_if(keywords,
+                [&](const std::string& keyword) { return keyword.size() <= 3 || token.is(keyword); });
+  return didYouMean(asciiUpper(token.text), keywords);
+}
+
 std::string listOf(const std::vector<std::string_view>& spellings) {
   std::vector<std::string> items;
   for (const std::string_view spelling : spellings) {
@@ -122,12 +131,9 @@ void TokenCursor::mismatch(std::string_view wanted) {
   if (const std::string_view fault = lexicalFault(token); !fault.empty()) {
     failAt(token.position, ErrorCode::kSyntaxError, "{}", fault);
   }
-  std::string hint;
-  if (token.kind == TokenKind::kWord) {
-    std::vector<std::string> keywords(tried_.begin(), tried_.end());
-    std::erase_if(keywords, [](const std::string& keyword) { return keyword.size() <= 2; });
-    hint = didYouMean(asciiUpper(token.text), keywords);
-  }
+  std::string hint = keywordMeant(token, tried_);
+  // In SELECT a FORM t, the misspelled keyword has been taken for an alias.
+  if (hint.empty() && next_ > 0) hint = keywordMeant(tokens_[next_ - 1], tried_);
   if (!wanted.empty()) tried_.push_back(wanted);
   failAt(token.position, ErrorCode::kSyntaxError, "mismatched input '{}'. Expecting: {}{}",
          token.kind == TokenKind::kEnd ? "<EOF>" : token.text, listOf(tried_), hint);
