@@ -61,7 +61,8 @@ struct ColumnSlots {
   void set(uint32_t row, Timestamp value) const { wide ? set(row, value.toPicos()) : set(row, value.micros); }
   void set(uint32_t row, std::string_view value) const {
     const auto size = static_cast<uint32_t>(value.size());
-    slot<StringView>(row) = value.data() ? StringView::fromPadded(value.data(), size) : StringView{};
+    const char* bytes = value.data();
+    slot<StringView>(row) = bytes ? StringView::fromPadded(bytes, size) : StringView{};
   }
 
  private:

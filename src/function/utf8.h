@@ -66,11 +66,11 @@ inline size_t length(std::string_view padded) {
 // The first `count` code points, or all if there are fewer.
 inline std::string_view head(std::string_view padded, size_t count) {
   if (count >= padded.size()) return padded;
-  const std::string_view bytes(padded.data(), count);
+  const std::string_view bytes = padded.substr(0, count);
   if (isAscii(bytes)) return bytes;
   size_t end = 0;
   for (; count > 0 && end < padded.size(); --count) end = next(padded, end);
-  return {padded.data(), end};
+  return padded.substr(0, end);
 }
 
 inline constexpr int32_t kInvalid = -1;

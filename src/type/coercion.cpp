@@ -39,9 +39,9 @@ std::optional<Type> commonNested(const Type& a, const Type& b) {
   }
   if (a.is(TypeKind::kArray)) return Type::array(children[0]);
   if (a.is(TypeKind::kMap)) return Type::map(children[0], children[1]);
-  std::vector<std::string> names;
+  std::vector<std::string> names(children.size());
   for (size_t i = 0; i < children.size(); ++i) {
-    names.push_back(a.fieldNames()[i] == b.fieldNames()[i] ? a.fieldNames()[i] : "");
+    if (a.fieldNames()[i] == b.fieldNames()[i]) names[i] = a.fieldNames()[i];
   }
   return Type::row(std::move(children), std::move(names));
 }

@@ -24,8 +24,7 @@ Text substring(Text text, int64_t start, int64_t count) {
   // The usual case is a few characters near the start, which one look shows to be bytes.
   if (start > 0 && start <= 8 && count > 0 && count <= 9 - start &&
       (utf8::wordAt(text, 0) & utf8::kHighBits) == 0) {
-    text.remove_prefix(std::min<size_t>(start - 1, text.size()));
-    return {text.data(), std::min<size_t>(count, text.size())};
+    return text.substr(std::min<size_t>(start - 1, text.size()), count);
   }
   return substringOfAny(text, start, count);
 }
