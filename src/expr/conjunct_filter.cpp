@@ -10,9 +10,6 @@
 namespace rubato {
 namespace {
 
-// The steps are put in order after each of this many first batches, and then once in so many.
-constexpr uint64_t kReorderPeriod = 8;
-
 int64_t nowNanos() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
@@ -106,11 +103,10 @@ class ConjunctFilter::State {
       const uint32_t before = count_;
       runStep(index);
       const int64_t ended = timed ? nowNanos() : 0;
-      step.record.add(before, count_, ended - std::exchange(started, ended));
+      step.record.add(batch.rows(), before, count_, ended - std::exchange(started, ended));
     }
     errors_.throwFirst();
-    ++batches_;
-    if (timed && (batches_ < kReorderPeriod || batches_ % kReorderPeriod == 0)) reorder();
+    reorder();
   }
 
   void runStep(size_t index) {
@@ -162,11 +158,9 @@ class ConjunctFilter::State {
     const auto cheaper = [](const FilterStep& a, const FilterStep& b) {
       return a.record.nanosPerDroppedRow() < b.record.nanosPerDroppedRow();
     };
-    if (!std::is_sorted(steps_.begin(), steps_.end(), cheaper)) {
-      std::stable_sort(steps_.begin(), steps_.end(), cheaper);
-      findLastUses();
-    }
-    for (FilterStep& step : steps_) step.record.age();
+    if (std::is_sorted(steps_.begin(), steps_.end(), cheaper)) return;
+    std::stable_sort(steps_.begin(), steps_.end(), cheaper);
+    findLastUses();
   }
 
   void findLastUses() {
@@ -181,7 +175,6 @@ class ConjunctFilter::State {
   // For each column: how many outputs it is, and the last step that reads it.
   std::vector<uint32_t> outputUses_;
   std::vector<size_t> lastUse_;
-  uint64_t batches_ = 0;
 
   // The batch at hand. Errors are by position among the rows left.
   std::vector<PendingColumn> columns_;

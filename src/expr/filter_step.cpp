@@ -7,6 +7,11 @@
 namespace rubato {
 namespace {
 
+// How much a batch's measurements count after the next one.
+constexpr double kMemory = 0.99;
+// The share of a filter's time that may go into trying a step up front again.
+constexpr double kRetryShare = 0.02;
+
 // An optional step is judged every so many rows, and has to drop this share of them.
 constexpr uint64_t kTrialRows = 4 * kBatchRows;
 constexpr double kMinDroppedShare = 0.15;
@@ -38,10 +43,28 @@ FilterStep domainStep(std::span<const ExprPtr> conjuncts, const std::vector<size
 
 }  // namespace
 
-void StepRecord::add(uint32_t rows, uint32_t passed, int64_t nanos) {
-  nanos_ += static_cast<double>(nanos);
-  dropped_ += rows - passed;
-  if (!optional_) return;
+void StepRecord::Rate::add(double moreAmount, double moreRows) {
+  amount = amount * kMemory + moreAmount;
+  rows = rows * kMemory + moreRows;
+}
+
+void StepRecord::add(uint32_t batchRows, uint32_t rows, uint32_t passed, int64_t nanos) {
+  dropped_.add(rows - passed, rows);
+  leastNanos_.add(static_cast<double>(nanos), batchRows);
+  if (rows > batchRows / 2) {
+    leadingNanos_.add(static_cast<double>(nanos), rows);
+  } else {
+    leadingNanos_.rows += kRetryShare * batchRows;
+  }
+  if (optional_) judge(rows, passed);
+}
+
+double StepRecord::nanosPerDroppedRow() const {
+  constexpr double kLeastDropped = 1e-6;
+  return std::max(leastNanos_.perRow(), leadingNanos_.perRow()) / std::max(dropped_.perRow(), kLeastDropped);
+}
+
+void StepRecord::judge(uint32_t rows, uint32_t passed) {
   trialRows_ += rows;
   trialPassed_ += passed;
   if (trialRows_ < kTrialRows) return;
@@ -49,12 +72,6 @@ void StepRecord::add(uint32_t rows, uint32_t passed, int64_t nanos) {
   restRows_ = useful ? 0 : std::clamp(2 * restRows_, kFirstRestRows, kMaxRestRows);
   restLeft_ = restRows_;
   trialRows_ = trialPassed_ = 0;
-}
-
-void StepRecord::age() {
-  constexpr double kWeight = 0.9;
-  nanos_ *= kWeight;
-  dropped_ *= kWeight;
 }
 
 bool StepRecord::rests(uint32_t rows) {

@@ -115,10 +115,21 @@ TEST(ConjunctFilter, ARuntimeFilterRestsOnlyIfItDropsLittle) {
 TEST(StepRecord, RanksByTimeForEachDroppedRow) {
   StepRecord slowButSelective;
   StepRecord quickButLax;
-  slowButSelective.add(1000, 10, 2000);
-  quickButLax.add(1000, 900, 500);
+  slowButSelective.add(1000, 1000, 10, 2000);
+  quickButLax.add(1000, 1000, 900, 500);
   EXPECT_LT(slowButSelective.nanosPerDroppedRow(), quickButLax.nanosPerDroppedRow());
   EXPECT_LT(StepRecord().nanosPerDroppedRow(), slowButSelective.nanosPerDroppedRow());
+}
+
+TEST(StepRecord, AStepWithAFixedCostIsTriedUpFrontAndStaysOnlyIfItIsCheapThere) {
+  StepRecord first;
+  StepRecord second;
+  first.add(1000, 1000, 2, 10'000);
+  second.add(1000, 2, 1, 1000);
+  EXPECT_LT(second.nanosPerDroppedRow(), first.nanosPerDroppedRow());
+  second.add(1000, 1000, 500, 500'000);
+  for (int batch = 0; batch < 500; ++batch) second.add(1000, 2, 1, 1000);
+  EXPECT_GT(second.nanosPerDroppedRow(), first.nanosPerDroppedRow());
 }
 
 }  // namespace
