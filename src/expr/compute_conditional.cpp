@@ -127,24 +127,58 @@ Outcome blendCase(Node& node, Frame& frame) {
   return {std::move(out), condition.errors};
 }
 
-// Takes the rows for which the condition is true out of `open`.
-PodVector<uint32_t> chooseRows(Node& condition, Frame& frame, PodVector<uint32_t>& open, RowErrors& errors) {
-  const auto count = static_cast<uint32_t>(open.size());
-  const Outcome outcome = frame.evaluateOn(condition, open.first(count));
-  collectErrors(outcome, open.data(), errors);
-  PodVector<uint64_t> bits = rowsThatAre(true, *nullWhereFailed(outcome));
-  const auto setRows = [&] {
-    PodVector<uint32_t> positions = rowsOf(bits, count);
-    if (count == frame.size()) return positions;
+// A CASE, a branch at a time. A row is open until a branch takes it.
+class Branches {
+ public:
+  explicit Branches(Frame& frame) : frame_(frame), open_(frame.size()) {
+    std::iota(open_.begin(), open_.end(), 0);
+  }
+
+  bool anyOpen() const { return !open_.empty(); }
+
+  void addWhen(Node& condition, Node& result) {
+    // The result is computed inside the condition's frame, where what they share is at hand.
+    std::optional<Frame> narrowed;
+    if (open_.size() < frame_.size()) narrowed.emplace(frame_, open_.first(open_.size()));
+    Frame& frame = narrowed ? *narrowed : frame_;
+    const Outcome tested = frame.evaluate(condition);
+    collectErrors(tested, open_.data(), errors_);
+    PodVector<uint64_t> bits = rowsThatAre(true, *nullWhereFailed(tested));
+    PodVector<uint32_t> chosen = rowsOf(bits, frame.size());
+    if (chosen.empty()) return;
+    Outcome outcome = frame.evaluateOn(result, chosen.first(chosen.size()));
+    addPiece(std::move(outcome), openAt(std::move(chosen)));
+    invertBits(bits.data(), frame.size());
+    open_ = openAt(rowsOf(bits, frame.size()));
+  }
+
+  Outcome finish(Node& otherwise, const Type& type) {
+    if (anyOpen()) {
+      Outcome outcome = frame_.evaluateOn(otherwise, open_.first(open_.size()));
+      addPiece(std::move(outcome), std::move(open_));
+    }
+    return {pieces_.size() == 1 ? pieces_[0].vector : assemble(type, frame_.size(), pieces_),
+            shareErrors(std::move(errors_))};
+  }
+
+ private:
+  PodVector<uint32_t> openAt(PodVector<uint32_t> positions) const {
+    if (open_.size() == frame_.size()) return positions;
     PodVector<uint32_t> rows(positions.size());
-    gather(open.data(), sizeof(uint32_t), positions.first(positions.size()), rows.data());
+    gather(open_.data(), sizeof(uint32_t), positions.first(positions.size()), rows.data());
     return rows;
-  };
-  PodVector<uint32_t> chosen = setRows();
-  invertBits(bits.data(), count);
-  open = setRows();
-  return chosen;
-}
+  }
+
+  void addPiece(Outcome outcome, PodVector<uint32_t> rows) {
+    collectErrors(outcome, rows.data(), errors_);
+    pieces_.push_back({std::move(outcome.vector), std::move(rows)});
+  }
+
+  Frame& frame_;
+  PodVector<uint32_t> open_;
+  std::vector<Piece> pieces_;
+  RowErrors errors_;
+};
 
 }  // namespace
 
@@ -165,21 +199,11 @@ Outcome computeLogical(Node& node, Frame& frame) {
 
 Outcome computeCase(Node& node, Frame& frame) {
   if (canBlend(node)) return blendCase(node, frame);
-  PodVector<uint32_t> open(frame.size());
-  std::iota(open.begin(), open.end(), 0);
-  std::vector<Piece> pieces;
-  RowErrors errors;
-  for (size_t i = 0; !open.empty(); i += 2) {
-    const bool isElse = i + 1 == node.arguments.size();
-    PodVector<uint32_t> rows =
-        isElse ? std::exchange(open, {}) : chooseRows(*node.arguments[i], frame, open, errors);
-    if (rows.empty()) continue;
-    Outcome result = frame.evaluateOn(*node.arguments[isElse ? i : i + 1], rows.first(rows.size()));
-    collectErrors(result, rows.data(), errors);
-    pieces.push_back({std::move(result.vector), std::move(rows)});
+  Branches branches(frame);
+  for (size_t i = 0; i + 1 < node.arguments.size() && branches.anyOpen(); i += 2) {
+    branches.addWhen(*node.arguments[i], *node.arguments[i + 1]);
   }
-  VectorPtr vector = pieces.size() == 1 ? pieces[0].vector : assemble(node.expr->type, frame.size(), pieces);
-  return {std::move(vector), shareErrors(std::move(errors))};
+  return branches.finish(*node.arguments.back(), node.expr->type);
 }
 
 }  // namespace rubato

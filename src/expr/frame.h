@@ -13,6 +13,9 @@ namespace rubato {
 class Frame {
  public:
   explicit Frame(const Batch& batch) : batch_(&batch), size_(batch.rows()) {}
+  // The rows ascend, and outlive the frame.
+  Frame(const Frame& parent, Rows rows)
+      : parent_(&parent), root_(parent.root_), rows_(rows), size_(static_cast<uint32_t>(rows.size())) {}
   Frame(const Frame&) = delete;
   Frame& operator=(const Frame&) = delete;
   ~Frame();
@@ -29,8 +32,6 @@ class Frame {
  private:
   // `entries` stands for whichever column is read.
   Frame(VectorPtr entries, uint32_t size) : entries_(std::move(entries)), size_(size) {}
-  Frame(const Frame& parent, Rows rows)
-      : parent_(&parent), root_(parent.root_), rows_(rows), size_(static_cast<uint32_t>(rows.size())) {}
 
   Outcome evaluateAnew(Node& node);
   Outcome evaluateConstant(Node& node) const;

@@ -115,6 +115,15 @@ TEST_F(EvaluatorWork, ABranchIsComputedForItsRowsOnly) {
   EXPECT_EQ(computed, 7U);
 }
 
+TEST_F(EvaluatorWork, ALaterArgumentOfCoalesceIsComputedOnce) {
+  const ExprPtr number = makeColumn(column);
+  const ExprPtr few = makeCompare(Comparison::kLess, number, makeLiteral(Value::bigint(7)));
+  const ExprPtr nullIfFew = makeCase({few, makeLiteral(Value::null(column.type)), number});
+  Evaluator(std::vector{makeCoalesce({nullIfFew, counted(), number})}, {&column, 1})
+      .evaluate(Batch({numbers(100)}, 100));
+  EXPECT_EQ(computed, 7U);
+}
+
 TEST_F(EvaluatorWork, ASmallDictionaryIsComputedOnce) {
   evaluateTenBatchesOver(numbers(20));
   EXPECT_EQ(computed, 20U);
