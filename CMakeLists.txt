@@ -12,7 +12,8 @@ add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
 add_compile_options(-ffp-contract=off)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   # Anything newer is chosen at run time, through Highway.
-  add_compile_options(-march=x86-64-v2)
+  # Without the generic tuning, every unaligned 32-byte load and store is split in two.
+  add_compile_options(-march=x86-64-v2 -mtune=generic)
 endif()
 
 find_package(PkgConfig REQUIRED)

@@ -4,7 +4,7 @@ find_package(hwy REQUIRED GLOBAL)
 
 rubato_layer()
 target_link_libraries(rubato_base PUBLIC fmt::fmt mimalloc hwy::hwy)
-# Each instruction set costs build time, so on x86 build for SSE4, AVX2 and one AVX-512 only.
+# On x86 the kernels are built for SSE4 and AVX2. AVX-512 stays off until the tests have run on it.
 target_compile_definitions(rubato_base PUBLIC
-  "HWY_DISABLED_TARGETS=(HWY_SSE2|HWY_SSSE3|HWY_AVX3|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)"
+  "HWY_DISABLED_TARGETS=(HWY_SSE2|HWY_SSSE3|HWY_AVX3|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)"
   HWY_DISABLE_PCLMUL_AES)
