@@ -39,6 +39,7 @@ ExprPtr compareFields(Comparison comparison, std::span<const ExprPtr> left, std:
     fail(ErrorCode::kNotSupported, "Comparing the order of rows is not supported");
   }
   std::vector<ExprPtr> tests;
+  tests.reserve(left.size());
   for (size_t i = 0; i < left.size(); ++i) tests.push_back(compare(comparison, left[i], right[i]));
   return different ? makeOr(std::move(tests)) : makeAnd(std::move(tests));
 }

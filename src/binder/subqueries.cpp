@@ -33,6 +33,7 @@ ExprPtr quantified(const Expression& node, const Site& site) {
   }
   Relation subquery = planQuery(*node.query, site.surroundings.within(&site.scope));
   std::vector<ExprPtr> candidates;
+  candidates.reserve(subquery.fields.size());
   for (const Field& field : subquery.fields) candidates.push_back(makeColumn(field.column));
   ExprPtr test = compareFields(node.is(Kind::kInSubquery) ? Comparison::kEqual : comparisonOf(node.text),
                                values, candidates);

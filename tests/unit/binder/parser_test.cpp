@@ -93,7 +93,7 @@ TEST(Parser, PlacesAnErrorInEveryDamagedStatement) {
       "a[1].b)\n"
       "FROM t LEFT JOIN (TABLE u) v USING (a) /* c */ GROUP BY CUBE (a) ORDER BY INTERVAL '1' DAY LIMIT 0x1";
   ASSERT_EQ(messageOf(original), "");
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
   for (int round = 0; round < 5000; ++round) {
     std::string sql = original;
     sql.replace(random() % sql.size(), random() % 12, original.substr(random() % sql.size(), random() % 12));
