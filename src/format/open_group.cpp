@@ -46,7 +46,7 @@ class OpenGroup::FieldLoader final : public VectorLoader {
     try {
       if (!reader_) open();
       VectorPtr vector = reader_->read(group_->firstRow_, rows, count);
-      return conversion_ ? conversion_->evaluate(Batch({std::move(vector)}, count)).front() : vector;
+      return conversion_ ? conversion_->evaluate(Batch({vector}, count)).front() : vector;
     } catch (...) {
       rethrowNamingFile(group_->file_.data.path);
     }
