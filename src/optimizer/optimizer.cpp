@@ -53,11 +53,11 @@ PlanPtr optimize(PlanPtr plan, PlanIds& ids, const OptimizerSettings& settings,
                  std::vector<std::string_view>* firedRules) {
   RuleContext context(ids, settings);
   const Columns outputs = plan->outputs();
-  plan = shareSubplans(normalize(std::move(plan), context), context);
-  plan = orderJoins(plan, context);
+  plan = orderJoins(normalize(std::move(plan), context), context);
   if (const PlanPtr early = aggregateBeforeJoins(plan, context); early != plan)
     plan = orderJoins(early, context);
   plan = pruneColumns(applyRules(plan, kLoweringRules, context), outputs, Narrowing::kEverywhere, context);
+  plan = shareSubplans(plan, context);
   if (firedRules) *firedRules = context.firedRules();
   return plan;
 }

@@ -1,11 +1,14 @@
-// Computes an aggregation once if the plan holds it several times. Other subplans stay apart: storing all
-// of their rows costs much, and shuts out the runtime filters of each reader.
+// Computes an aggregation or a small build side once if the plan holds it several times. Other subplans
+// stay apart: storing all of their rows costs much, and shuts out the runtime filters of each reader.
 #include <map>
 
+#include "optimizer/estimates.h"
 #include "optimizer/rules.h"
 
 namespace rubato {
 namespace {
+
+constexpr double kMaxSharedBuildRows = 1e5;
 
 // A node apart from its column ids. Columns are named by position, and inputs by their own shapes' numbers.
 struct Shape {
@@ -57,11 +60,24 @@ struct AttributeWriter {
   }
 };
 
-size_t countAggregates(const Plan& plan) {
-  size_t count = plan.as<Aggregate>() ? 1 : 0;
-  if (plan.as<Shared>()) return count;
-  for (const PlanPtr& input : plan.inputs()) count += countAggregates(*input);
-  return count;
+void collectTables(const Plan& plan, std::vector<std::string>& names) {
+  if (const auto* scan = plan.as<Scan>()) names.push_back(scan->table->name().table);
+  if (plan.as<Shared>()) return;
+  for (const PlanPtr& input : plan.inputs()) collectTables(*input, names);
+}
+
+bool scansATableTwice(const Plan& plan) {
+  std::vector<std::string> names;
+  collectTables(plan, names);
+  std::ranges::sort(names);
+  return std::ranges::adjacent_find(names) != names.end();
+}
+
+// A whole table gives no useful runtime filter, but may get one.
+bool isFiltered(const Plan& plan) {
+  if (plan.as<Filter>() || (plan.as<Scan>() && !plan.as<Scan>()->filters.empty())) return true;
+  return !plan.as<Shared>() &&
+         std::ranges::any_of(plan.inputs(), [](const PlanPtr& input) { return isFiltered(*input); });
 }
 
 class SubplanSharer {
@@ -70,7 +86,7 @@ class SubplanSharer {
 
   PlanPtr run(const PlanPtr& plan) {
     classify(*plan);
-    countReaders(*plan);
+    countReaders(plan, false);
     return rewrite(plan);
   }
 
@@ -114,9 +130,13 @@ class SubplanSharer {
   }
 
   // What lies inside a second copy is not read again.
-  void countReaders(const Plan& plan) {
-    if (plan.as<Shared>() || (plan.as<Aggregate>() && ++classes_[classOf_.at(&plan)].readers > 1)) return;
-    for (const PlanPtr& input : plan.inputs()) countReaders(*input);
+  void countReaders(const PlanPtr& plan, bool built) {
+    if (plan->as<Shared>()) return;
+    const bool worthSharing =
+        plan->as<Aggregate>() || (built && isFiltered(*plan) && estimator_.rows(plan) <= kMaxSharedBuildRows);
+    if (worthSharing && ++classes_[classOf_.at(plan.get())].readers > 1) return;
+    for (size_t i = 0; i < plan->inputs().size(); ++i)
+      countReaders(plan->input(i), plan->as<Join>() && i == 1);
   }
 
   PlanPtr rewrite(const PlanPtr& plan) {
@@ -135,6 +155,7 @@ class SubplanSharer {
   }
 
   RuleContext& context_;
+  Estimator estimator_;
   InputRewriter rewriteInputs_;
   std::map<Shape, int64_t> numberOfShape_;
   std::unordered_map<ExprPtr, size_t, ExprHash, ExprEqual> numberOfExpr_;
@@ -145,7 +166,7 @@ class SubplanSharer {
 }  // namespace
 
 PlanPtr shareSubplans(const PlanPtr& plan, RuleContext& context) {
-  return countAggregates(*plan) < 2 ? plan : SubplanSharer(context).run(plan);
+  return scansATableTwice(*plan) ? SubplanSharer(context).run(plan) : plan;
 }
 
 }  // namespace rubato

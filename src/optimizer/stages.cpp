@@ -41,16 +41,18 @@ class ReadyStages {
   std::set<uint32_t> seen_;
 };
 
-PlanPtr withResult(const PlanPtr& plan, const PlanPtr& stage, const std::shared_ptr<const StageResult>& result,
-                   InputRewriter& inputs) {
+PlanPtr withResult(const PlanPtr& plan, const PlanPtr& stage,
+                   const std::shared_ptr<const StageResult>& result, InputRewriter& inputs) {
   if (plan == stage || (plan->as<Shared>() && plan->input() == stage)) {
     return makePlan(Materialized{result, plan->outputs()});
   }
-  PlanPtr rewritten = inputs(plan, [&](const PlanPtr& input) { return withResult(input, stage, result, inputs); });
+  PlanPtr rewritten =
+      inputs(plan, [&](const PlanPtr& input) { return withResult(input, stage, result, inputs); });
   const auto* join = rewritten->as<Join>();
   const auto* right = join ? rewritten->input(1)->as<Materialized>() : nullptr;
   // This spares the stages below the left side too.
-  if (right && right->result->rows() == 0 && dropsUnmatchedLeftRows(join->kind)) return emptyPlan(plan->outputs());
+  if (right && right->result->rows() == 0 && dropsUnmatchedLeftRows(join->kind))
+    return emptyPlan(plan->outputs());
   return rewritten;
 }
 
@@ -64,7 +66,8 @@ bool betterSwapped(const Plan& plan, Estimator& estimator) {
 }
 
 PlanPtr withSmallerSidesBuilt(const PlanPtr& plan, Estimator& estimator, InputRewriter& inputs) {
-  PlanPtr rewritten = inputs(plan, [&](const PlanPtr& input) { return withSmallerSidesBuilt(input, estimator, inputs); });
+  PlanPtr rewritten =
+      inputs(plan, [&](const PlanPtr& input) { return withSmallerSidesBuilt(input, estimator, inputs); });
   if (!betterSwapped(*rewritten, estimator)) return rewritten;
   Join swapped = *rewritten->as<Join>();
   swapped.kind = flipped(swapped.kind);
@@ -80,13 +83,20 @@ StagePlanner::StagePlanner(PlanPtr plan, const OptimizerSettings& settings)
 bool StagePlanner::dropsRows(const Plan& plan) const {
   if (const auto* scan = plan.as<Scan>()) return !scan->filters.empty();
   if (const auto* leaf = plan.as<Materialized>()) return reducedStages_.contains(leaf->result->stage());
-  if (const auto* join = plan.as<Join>(); join && (join->condition || join->kind >= JoinKind::kSemi)) return true;
+  if (const auto* join = plan.as<Join>(); join && (join->condition || join->kind >= JoinKind::kSemi))
+    return true;
   if (plan.as<Filter>() || plan.as<Limit>() || plan.as<Values>() || plan.as<Shared>()) return true;
   if (plan.as<Sort>() && plan.as<Sort>()->limit) return true;
   return std::ranges::any_of(plan.inputs(), [&](const PlanPtr& input) { return dropsRows(*input); });
 }
 
 PlanPtr StagePlanner::nextStage() {
+  const PlanPtr stage = bestReadyStage();
+  if (settings_.adaptiveExecution) sharedScan_ = SharedScan::find(stage, plan_);
+  return sharedScan_ ? sharedScan_->scan() : stage;
+}
+
+PlanPtr StagePlanner::bestReadyStage() const {
   ReadyStages ready;
   if (ready.visit(plan_)) return plan_;
   if (ready.stages.size() == 1) return ready.stages[0];
@@ -99,6 +109,10 @@ PlanPtr StagePlanner::nextStage() {
 void StagePlanner::complete(const PlanPtr& stage, const std::shared_ptr<const StageResult>& result) {
   const bool reduced = dropsRows(*stage);
   if (reduced) reducedStages_.insert(result->stage());
+  if (sharedScan_) {
+    plan_ = std::exchange(sharedScan_, std::nullopt)->applyTo(plan_, *result);
+    return;
+  }
   InputRewriter replacing;
   plan_ = withResult(plan_, stage, result, replacing);
   Estimator estimator;

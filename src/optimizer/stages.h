@@ -4,6 +4,7 @@
 
 #include "optimizer/estimates.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/shared_scan.h"
 
 namespace rubato {
 
@@ -23,11 +24,14 @@ class StagePlanner {
 
  private:
   bool dropsRows(const Plan& plan) const;
+  PlanPtr bestReadyStage() const;
 
   PlanPtr plan_;
   OptimizerSettings settings_;
   // The numbers of the finished stages that dropped rows.
   std::set<uint32_t> reducedStages_;
+  // Set while the running stage is such a scan.
+  std::optional<SharedScan> sharedScan_;
 };
 
 }  // namespace rubato

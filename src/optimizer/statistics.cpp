@@ -14,6 +14,8 @@ constexpr double kUnknownPattern = 0.1;
 constexpr double kUnknownPredicate = 0.25;
 // Bounds can be guesses too, so a range outside of them still gets this share.
 constexpr double kOutOfRange = 1e-4;
+// Past this many ranges, more conjuncts on a column are ignored: each would cost time for every range.
+constexpr size_t kMaxRanges = 32;
 
 double shareOfOneValue(const ColumnStatistics& column, const Type& type) {
   // A text column of unknown cardinality that is compared with a literal is most often a category.
@@ -206,7 +208,7 @@ double applyConjuncts(std::span<const ExprPtr> conjuncts, Statistics& statistics
       share *= selectivityOf(conjunct, statistics);
     } else if (const auto same = std::ranges::find(domains, found[0].column, &ColumnDomain::column);
                same != domains.end()) {
-      same->domain = same->domain.intersect(found[0].domain);
+      if (same->domain.ranges().size() < kMaxRanges) same->domain = same->domain.intersect(found[0].domain);
     } else {
       domains.push_back(std::move(found[0]));
     }

@@ -27,6 +27,7 @@ def orc(name: str, **columns: object) -> None:
 
 parquet("Plain.parquet", Id=[1, 2, None], label=["a", "b", "c"])
 orc("misnamed.parquet", id=[7])
+parquet("keyed.parquet", k=[row % 100 for row in range(300)], v=list(range(300)))
 
 parquet("evolved/1.parquet", a=pyarrow.array([1], pyarrow.int32()), c=[Decimal("3.25")])
 orc("evolved/deeper/2", C=[Decimal("10.125")], b=["new"], a=[5_000_000_000])
