@@ -19,125 +19,122 @@ HWY_BEFORE_NAMESPACE();
 namespace rubato::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-// A byte permute moves each value's bytes into its lane, and two shifts cut off its neighbours' bits.
+// Each 128-bit block of a vector loads its own 16 bytes of input. A byte shuffle then moves each value's
+// bytes into its lane, and a shift and a mask cut off its neighbours' bits.
 template <typename T, BitOrder kOrder>
 class BitUnpacker {
  public:
-  HWY_INLINE explicit BitUnpacker(uint32_t width) : width_(width) {}
+  HWY_INLINE explicit BitUnpacker(uint32_t width) : width_(width) {
+    for (size_t first = 0; first < kStep; first += kLanes) {
+      const V bits = withinBlocks(hn::Mul(hn::Iota(D(), first), hn::Set(D(), width)));
+      hn::Store(shuffleFor(bits), D(), shuffles_ + first);
+      hn::Store(shiftFor(bits, width), D(), shifts_ + first);
+    }
+  }
 
-  HWY_INLINE void dense(const uint8_t* packed, size_t first, size_t count, T* out) const {
-    if (!fitsLane()) {
-      for (size_t i = 0; i < count; ++i) out[i] = one(packed, first + i);
-      return;
-    }
-    // Eight values end on a byte boundary, so the same permutes serve every step.
-    constexpr size_t kStep = std::max<size_t>(kLanes, 8);
-    constexpr size_t kVectors = kStep / kLanes;
-    const D d;
-    const uint32_t width = width_;
-    HWY_ALIGN T permutes[kStep];
-    HWY_ALIGN T shifts[kStep];
-    size_t offsets[kVectors];
-    for (size_t v = 0; v < kVectors; ++v) {
-      const size_t start = (first + v * kLanes) * width;
-      const V bits = hn::Add(hn::Mul(hn::Iota(d, 0), hn::Set(d, width)), hn::Set(d, start % 8));
-      offsets[v] = start / 8;
-      hn::Store(permuteFor(bits), d, permutes + v * kLanes);
-      hn::Store(shiftFor(bits), d, shifts + v * kLanes);
-    }
-    for (size_t i = 0; i < count; i += kStep, packed += kStep / 8 * width) {
-      for (size_t v = 0; v < kVectors; ++v) {
-        const V lanes = permute(packed + offsets[v], hn::Load(d, permutes + v * kLanes));
-        hn::StoreU(trim(lanes, hn::Load(d, shifts + v * kLanes), width), d, out + i + v * kLanes);
+  HWY_INLINE void dense(const uint8_t* packed, size_t first, size_t count, T* __restrict out) const {
+    const size_t width = width_;
+    const size_t oneByOne = fitsLane() ? std::min(count, -first % kStep) : count;
+    size_t i = 0;
+    for (; i < oneByOne; ++i) out[i] = one(packed, (first + i) * width, width);
+    for (packed += (first + i) / kStep * width; i < count; i += kStep, packed += width) {
+      for (size_t lane = 0; lane < kStep; lane += kLanes) {
+        const V bytes = loadBlocks(packed + lane * width / 8, packed + (lane + kPerBlock) * width / 8);
+        const V values =
+            extract(bytes, hn::Load(D(), shuffles_ + lane), hn::Load(D(), shifts_ + lane), width);
+        hn::StoreU(values, D(), out + i + lane);
       }
     }
   }
 
   HWY_INLINE void selected(const uint8_t* packed, const uint32_t* positions, int64_t shift, size_t count,
-                           T* out) const {
-    const BitUnpacker self = *this;  // stores to `out` cannot change a copy
+                           T* __restrict out) const {
+    const size_t width = width_;
+    const size_t origin = shift * width;
+    const auto bitOf = [=](size_t i) { return origin + positions[i] * width; };
     size_t i = 0;
-#if HWY_TARGET <= HWY_AVX3_DL
-    // Positions that lie close together come out of two vectors of input at once.
-    const D d;
-    const hn::Repartition<uint8_t, D> d8;
-    const size_t reach = (2 * sizeof(V) - sizeof(T) - 1) * 8;
-    for (; self.fitsLane() && i < count; i += kLanes) {
-      const size_t end = std::min(i + kLanes, count);
-      if (size_t{positions[end - 1] - positions[i]} * self.width_ > reach) {
-        for (size_t k = i; k < end; ++k) out[k] = self.one(packed, positions[k] + shift);
-        continue;
+    if constexpr (kBits == 32) {
+      // Worth trying if a block's values nearly always lie within its 16 bytes.
+      const size_t closeSpan = std::min<size_t>(count * 16, INT32_MAX - 8);
+      const bool close = count >= kLanes && fitsLane() && bitOf(count - 1) - bitOf(0) < closeSpan;
+      for (const D d; close && i < count; i += kLanes) {
+        i = std::min(i, count - kLanes);
+        const V bits =
+            withinBlocks(hn::MulAdd(hn::LoadU(d, positions + i), hn::Set(d, width), hn::Set(d, origin)));
+        if (fitBlocks(bits)) [[likely]] {
+          const V bytes = loadBlocks(packed + bitOf(i) / 8, packed + bitOf(i + kLanes - kPerBlock) / 8);
+          hn::StoreU(extract(bytes, shuffleFor(bits), shiftFor(bits, width), width), d, out + i);
+        } else {
+          for (size_t k = i; k < i + kLanes; ++k) out[k] = one(packed, bitOf(k), width);
+        }
       }
-      const size_t start = (positions[i] + shift) * self.width_;
-      const V distances = hn::Sub(loadPositions(positions + i, end - i), hn::Set(d, positions[i]));
-      const V bits = hn::Add(hn::Mul(distances, hn::Set(d, self.width_)), hn::Set(d, start % 8));
-      const auto indices = hn::And(hn::BitCast(d8, self.permuteFor(bits)), hn::Set(d8, 2 * sizeof(V) - 1));
-      const uint8_t* from = packed + start / 8;
-      const auto bytes = hn::TwoTablesLookupLanes(d8, hn::LoadU(d8, from), hn::LoadU(d8, from + sizeof(V)),
-                                                  hn::IndicesFromVec(d8, indices));
-      hn::StoreU(trim(hn::BitCast(d, bytes), self.shiftFor(bits), self.width_), d, out + i);
     }
-#endif
-    for (; i < count; ++i) out[i] = self.one(packed, positions[i] + shift);
+#pragma clang loop vectorize(disable) unroll_count(2)
+    for (; i < count; ++i) out[i] = one(packed, bitOf(i), width);
   }
 
  private:
   static constexpr uint32_t kBits = 8 * sizeof(T);
-  // Only AVX-512 VBMI permutes bytes across more than 128 bits.
-  static constexpr size_t kLanes = (HWY_TARGET <= HWY_AVX3_DL ? 64 : 16) / sizeof(T);
+  // Eight values end on a byte boundary, so the same shuffles serve every step of that many.
+  static constexpr size_t kStep = 8;
+  static constexpr size_t kPerBlock = 16 / sizeof(T);
+  static constexpr size_t kLanes = HWY_TARGET <= HWY_AVX2 ? 2 * kPerBlock : kPerBlock;
   using D = hn::FixedTag<T, kLanes>;
   using V = hn::Vec<D>;
 
   bool fitsLane() const { return width_ > 0 && (width_ + 7 <= kBits || width_ == kBits); }
 
-  HWY_INLINE T one(const uint8_t* packed, size_t index) const {
-    const size_t bit = index * width_;
+  HWY_INLINE static T one(const uint8_t* packed, size_t bit, size_t width) {
     const uint8_t* from = packed + bit / 8;
     uint64_t word = 0;
     std::memcpy(&word, from, 8);
     if constexpr (kOrder == BitOrder::kLittle) {
-      if constexpr (kBits == 32) return word >> bit % 8 & ((uint64_t{1} << width_) - 1);
-      return (UInt128{from[8]} << 64 | word) >> bit % 8 & ((UInt128{1} << width_) - 1);
+      if constexpr (kBits == 32) return word >> bit % 8 & ((uint64_t{1} << width) - 1);
+      return (UInt128{from[8]} << 64 | word) >> bit % 8 & ((UInt128{1} << width) - 1);
     } else {
       word = __builtin_bswap64(word) << bit % 8;
       if constexpr (kBits == 64) word |= from[8] >> (8 - bit % 8);
-      return width_ == 0 ? 0 : word >> (64 - width_);
+      return width == 0 ? 0 : word >> (64 - width);
     }
   }
 
-  HWY_INLINE static V loadPositions(const uint32_t* positions, size_t count) {
-    const hn::Rebind<uint32_t, D> d32;
-    if constexpr (kBits == 32) {
-      return hn::LoadN(d32, positions, count);
+  HWY_INLINE static V loadBlocks(const uint8_t* lower, [[maybe_unused]] const uint8_t* upper) {
+    const hn::Full128<uint8_t> block;
+    if constexpr (kLanes == kPerBlock) {
+      return hn::BitCast(D(), hn::LoadU(block, lower));
     } else {
-      return hn::PromoteTo(D(), hn::LoadN(d32, positions, count));
+      return hn::BitCast(
+          D(), hn::Combine(hn::Repartition<uint8_t, D>(), hn::LoadU(block, upper), hn::LoadU(block, lower)));
     }
   }
 
-  // `bits` says where each lane's value starts.
-  HWY_INLINE V permuteFor(V bits) const {
+  // `bits` says where each lane's value starts: here in the input, and below in its block's 16 bytes.
+  HWY_INLINE static V withinBlocks(V bits) {
+    return hn::Sub(bits, hn::AndNot(hn::Set(D(), 7), hn::Broadcast<0>(bits)));
+  }
+  HWY_INLINE static bool fitBlocks(V bits) {
+    const hn::RebindToSigned<D> d;
+    return hn::AllFalse(d, hn::Gt(hn::BitCast(d, bits), hn::Set(d, 128 - kBits + 7)));
+  }
+  HWY_INLINE static V shuffleFor(V bits) {
     constexpr auto kOnes = static_cast<T>(0x0101010101010101);
     constexpr auto kAscending = static_cast<T>(0x0706050403020100);
     constexpr T kBytes = kOrder == BitOrder::kLittle ? kAscending : kOnes * (sizeof(T) - 1) - kAscending;
-    return hn::Add(hn::Mul(hn::ShiftRight<3>(bits), hn::Set(D(), kOnes)), hn::Set(D(), kBytes));
-  }
-  HWY_INLINE V shiftFor(V bits) const {
-    const V inByte = hn::And(bits, hn::Set(D(), 7));
-    return kOrder == BitOrder::kLittle ? hn::Sub(hn::Set(D(), kBits - width_), inByte) : inByte;
-  }
-  HWY_INLINE static V permute(const uint8_t* from, V indices) {
     const hn::Repartition<uint8_t, D> d8;
-#if HWY_TARGET <= HWY_AVX3_DL
-    return hn::BitCast(
-        D(), hn::TableLookupLanes(hn::LoadU(d8, from), hn::IndicesFromVec(d8, hn::BitCast(d8, indices))));
-#else
-    return hn::TableLookupBytes(hn::LoadU(d8, from), indices);
-#endif
+    const V lowBytes = hn::BitCast(D(), hn::And(hn::Iota(d8, 0), hn::Set(d8, 16 - sizeof(T))));
+    return hn::Add(hn::TableLookupBytes(hn::ShiftRight<3>(bits), lowBytes), hn::Set(D(), kBytes));
   }
-  HWY_INLINE static V trim(V lanes, V shifts, uint32_t width) {
-    return hn::ShiftRightSame(hn::Shl(lanes, shifts), static_cast<int>(kBits - width));
+  HWY_INLINE static V shiftFor(V bits, size_t width) {
+    const V inByte = hn::And(bits, hn::Set(D(), 7));
+    return kOrder == BitOrder::kLittle ? inByte : hn::Sub(hn::Set(D(), kBits - width), inByte);
+  }
+  HWY_INLINE static V extract(V bytes, V shuffle, V shifts, size_t width) {
+    return hn::And(hn::Shr(hn::TableLookupBytes(bytes, shuffle), shifts),
+                   hn::Set(D(), ~T{0} >> (kBits - width)));
   }
 
+  HWY_ALIGN T shuffles_[kStep];
+  HWY_ALIGN T shifts_[kStep];
   uint32_t width_;
 };
 

@@ -1,5 +1,7 @@
 #include "format/parquet/hybrid_decoder.h"
 
+#include "base/buffer.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "format/parquet/hybrid_decoder.cpp"
 #include <hwy/foreach_target.h>
@@ -40,7 +42,7 @@ HWY_INLINE uint32_t greatest(const uint32_t* values, size_t count) {
   return hn::ReduceMax(d, hn::Max(even, odd));
 }
 
-uint32_t readRuns(HybridDecoder& decoder, Wanted wanted, uint32_t* out) {
+void readRuns(HybridDecoder& decoder, Wanted wanted, uint32_t* out) {
   const Unpacker unpacker(decoder.width());
   for (size_t done = 0; done < wanted.count;) {
     const uint64_t position = wanted[done];
@@ -58,6 +60,40 @@ uint32_t readRuns(HybridDecoder& decoder, Wanted wanted, uint32_t* out) {
     }
     done += count;
   }
+}
+
+// When few rows are left out, it is faster to decode them all and close the gaps.
+HWY_INLINE void readNearlyAll(HybridDecoder& decoder, Wanted wanted, uint32_t* out) {
+  constexpr uint64_t kWindow = 2048;
+  const hn::CappedTag<uint32_t, 8> d;
+  const size_t lanes = hn::Lanes(d);
+  HWY_ALIGN uint32_t window[kWindow + kBufferPadding / sizeof(uint32_t)];
+  while (wanted.count > 0) {
+    const Wanted part = wanted.below(wanted[0] + kWindow);
+    readRuns(decoder, {nullptr, static_cast<int64_t>(part[0]), static_cast<uint32_t>(part.end() - part[0])},
+             window);
+    const uint32_t* rows = part.rows;
+    const uint32_t first = rows[0];
+    size_t i = 0;
+    for (; i + lanes <= part.count; i += lanes) {
+      if (rows[i + lanes - 1] - rows[i] == lanes - 1) {
+        hn::StoreU(hn::LoadU(d, window + (rows[i] - first)), d, out + i);
+      } else {
+        for (size_t lane = 0; lane < lanes; ++lane) out[i + lane] = window[rows[i + lane] - first];
+      }
+    }
+    for (; i < part.count; ++i) out[i] = window[rows[i] - first];
+    out += part.count;
+    wanted = wanted.from(part.count);
+  }
+}
+
+uint32_t readValues(HybridDecoder& decoder, Wanted wanted, uint32_t* out) {
+  if (wanted.rows && wanted.end() - wanted[0] - wanted.count <= wanted.count / 32) {
+    readNearlyAll(decoder, wanted, out);
+  } else {
+    readRuns(decoder, wanted, out);
+  }
   return greatest(out, wanted.count);
 }
 
@@ -67,14 +103,14 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace rubato::parquet {
 
-HWY_EXPORT(readRuns);
+HWY_EXPORT(readValues);
 
 HybridDecoder::HybridDecoder(Bytes runs, uint32_t width) : rest_(runs), width_(width) {
   require(width <= 32, "dictionary codes are wider than 32 bits");
 }
 
 uint32_t HybridDecoder::read(const Wanted& wanted, uint32_t* out) {
-  return HWY_DYNAMIC_DISPATCH(readRuns)(*this, wanted, out);
+  return HWY_DYNAMIC_DISPATCH(readValues)(*this, wanted, out);
 }
 
 void HybridDecoder::readFlags(uint64_t first, size_t count, uint8_t* out) {

@@ -39,7 +39,7 @@ void checkUnpacking(BitOrder order, const uint8_t* packed, std::mt19937& random)
     const size_t count = random() % (kValues - first);
     unpackBits(order, packed, width, first, count, out.data());
     for (size_t i = 0; i < count; ++i) ASSERT_EQ(out[i], bitByBit(order, packed, width, first + i)) << width;
-    for (const uint32_t maxGap : {2, 7, 40}) {
+    for (const uint32_t maxGap : {1, 2, 4, 7, 40}) {
       const std::vector<uint32_t> positions = ascending(random, kValues - first, maxGap);
       unpackBitsAt(order, packed, width, positions.data(), first, positions.size(), out.data());
       for (size_t i = 0; i < positions.size(); ++i) {

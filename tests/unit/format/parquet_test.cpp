@@ -195,13 +195,17 @@ std::vector<Piece> readGroup(const FileFooter& footer, const InputFile& file, si
   std::vector<Piece> pieces;
   for (uint64_t first = 0, size = 0; first < footer.groupRows(group);
        first += size + (draw(4) == 1 ? draw(1500) : 0)) {
-    size = std::min(1500 - draw(1500), footer.groupRows(group) - first);
+    size = std::min((2500 - draw(2499)) / (1 + draw(2)), footer.groupRows(group) - first);
     const uint64_t maxGap = std::array{1, 1, 2, 10, 200}[draw(5)];
+    const bool hasHoles = draw(2);
     std::vector<uint32_t> rows;
-    for (uint32_t row = draw(maxGap); row < size; row += 1 + draw(maxGap)) rows.push_back(row);
+    for (uint32_t row = draw(maxGap); row < size; row += 1 + draw(maxGap)) {
+      if (!hasHoles || draw(60) != 0) rows.push_back(row);
+    }
     if (rows.empty()) continue;
     Piece& piece = pieces.emplace_back();
-    piece.vector = reader->read(first, maxGap > 1 || draw(2) ? rows.data() : nullptr, rows.size());
+    piece.vector =
+        reader->read(first, maxGap > 1 || hasHoles || draw(2) ? rows.data() : nullptr, rows.size());
     for (const uint32_t row : rows) piece.rows.push_back(first + row);
   }
   return pieces;
