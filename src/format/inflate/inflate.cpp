@@ -72,17 +72,18 @@ class Inflater {
   Progress readTokens(bool isLast) {
     const size_t start = position_;
     bool hasTable = false;
-    size_t expected = isLast ? inputBits() : previousBlockBits_ + previousBlockBits_ / 16;
+    size_t expected = isLast ? inputBits() : previousBlockBits_ + previousBlockBits_ / 40;
     if (expected == 0) {
       code_.buildTable();
       hasTable = true;
-      expected = static_cast<size_t>(kUsualBlockTokens * 1.05F * code_.bitsPerToken());
+      expected = static_cast<size_t>(kUsualBlockTokens * 1.02F * code_.bitsPerToken());
     }
     Progress progress = Progress::kMore;
     while (progress == Progress::kMore) {
       if (position_ > inputBits()) return Progress::kDamaged;
       const size_t done = position_ - start;
-      const size_t wanted = done + kMinBatchBits <= expected ? expected - done : done / 4;
+      const size_t wanted =
+          done + kMinBatchBits <= expected ? expected - done : done / 16 + (done - std::min(done, expected));
       const size_t bits = std::min(wanted, inputBits() - position_);
       if (bits < kMinBatchBits) {
         progress = readOneToken();

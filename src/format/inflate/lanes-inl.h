@@ -34,8 +34,10 @@ class Lanes {
         least = std::min<size_t>(least, bitsOf(marks[size_]) - marks[0]);
         furthest = std::max<size_t>(furthest, bitsOf(marks[size_]));
       }
-      const auto needed = static_cast<size_t>(0.9F * static_cast<float>(goal - least) / code.bitsPerToken()) + 8;
-      const size_t rounds = std::min({needed, (limit - furthest) / kMaxTokenBits, kCapacity - size_}) / kRound;
+      const auto needed =
+          static_cast<size_t>(0.9F * static_cast<float>(goal - least) / code.bitsPerToken()) + 8;
+      const size_t rounds =
+          std::min({needed, (limit - furthest) / kMaxTokenBits, kCapacity - size_}) / kRound;
       if (least == goal || rounds == 0) return;
       advance<kRound, kWithWindows>(code, input.data(), marks_[0] + size_, rounds);
       size_ += rounds * kRound;
@@ -52,7 +54,7 @@ class Lanes {
   static constexpr size_t kWindows = kCapacity + 80;
   static constexpr size_t kRow = 2 * kWindows + 16;
   // Nearly always enough for a lane to fall into step.
-  static constexpr size_t kOverlapBits = 512;
+  static constexpr size_t kOverlapBits = 384;
   // Leaves room for the bits that unknown tokens claim.
   static constexpr size_t kMaxPosition = (1 << kKindShift) - 512;
 
@@ -84,7 +86,8 @@ class Lanes {
     for (const Mark* end = marks + rounds * kRound; marks < end; marks += kRound) {
       uint64_t bits[kCount];
 #pragma unroll
-      for (size_t lane = 0; lane < kCount; ++lane) bits[lane] = peekWithSentinel(input, bitsOf(marks[lane * kRow]));
+      for (size_t lane = 0; lane < kCount; ++lane)
+        bits[lane] = peekWithSentinel(input, bitsOf(marks[lane * kRow]));
 #pragma unroll
       for (size_t step = 0; step < kRound; ++step) {
         // Registers are for the bits: this keeps the marks in memory.
@@ -109,7 +112,8 @@ class Lanes {
 
   // Decodes the round again from the first token that may be wrong.
   template <size_t kRound, bool kWithWindows>
-  [[clang::preserve_most]] HWY_NOINLINE static void repair(const BlockCode& code, const uint8_t* input, Mark* marks) {
+  [[clang::preserve_most]] HWY_NOINLINE static void repair(const BlockCode& code, const uint8_t* input,
+                                                           Mark* marks) {
     size_t step = 0;
 #pragma unroll
     for (size_t i = 1; i < kRound; ++i) step += opaque(bitsOf(marks[i] - marks[0])) < kPeekedBits;

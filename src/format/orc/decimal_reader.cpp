@@ -34,7 +34,7 @@ class DecimalReader final : public FlatValueReader {
       readSparse(selection, values);
     } else {
       readDense(selection.span(), unselected_.resize(selection.span()));
-      selection.pick(unselected_.data(), values);
+      selection.pickFrom(unselected_.data(), values);
     }
     applyScales(selection, values);
     if (bits_ / 2 + 1 < static_cast<UInt128>(kPowersOfTen[type().precision()])) return;
@@ -114,7 +114,8 @@ class DecimalReader final : public FlatValueReader {
     for (uint32_t i = 0; i < selection.count; ++i) {
       const int64_t scale = selection[i] < usual ? wanted : words_[selection[i] - usual];
       if (scale == wanted) continue;
-      const bool isScale = scale >= wanted - Type::kMaxDecimalPrecision && scale <= Type::kMaxDecimalPrecision;
+      const bool isScale =
+          scale >= wanted - Type::kMaxDecimalPrecision && scale <= Type::kMaxDecimalPrecision;
       if (!isScale || !fitsPrecision(values[i])) outOfRange();
       const std::optional<Int128> value = rescale(values[i], static_cast<int32_t>(scale), wanted);
       if (!value || *value != static_cast<T>(*value)) outOfRange();

@@ -4,53 +4,35 @@
 
 #include "format/bit_unpack.h"
 #include "format/orc/kernels.h"
+#include "format/orc/run_header.h"
 
 namespace rubato::orc {
-namespace {
-
-// By the five-bit code that stands for each.
-constexpr uint8_t kWidths[] = {1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15, 16,
-                               17, 18, 19, 20, 21, 22, 23, 24, 26, 28, 30, 32, 40, 48, 56, 64};
-
-size_t packedSize(uint32_t count, uint32_t width) { return (count * width + 7) / 8; }
-
-uint64_t loadBigEndian(const uint8_t* bytes, uint32_t size) {
-  uint64_t word = 0;
-  std::memcpy(&word, bytes, sizeof word);
-  return __builtin_bswap64(word) >> (64 - 8 * size);
-}
-
-}  // namespace
 
 [[gnu::always_inline]] inline void IntegerDecoder::startRun() {
-  enum : uint8_t { kShortRepeat, kDirect, kPatchedBase, kDelta };
   run_.next = 0;
   if (version_ == RleVersion::kV1) return startRunV1();
 
-  const uint8_t* header = stream_.take(2);
-  const uint32_t encoding = header[0] >> 6;
-  if (encoding == kShortRepeat) {
-    const uint32_t moreBytes = header[0] >> 3;
-    const uint64_t firstByte = header[1];
+  const uint8_t* bytes = stream_.require(2);
+  const RunHeader header{bytes[0], bytes[1]};
+  if (header.encoding() == RunEncoding::kShortRepeat) {
     run_.kind = RunKind::kSequence;
-    run_.size = (header[0] & 7) + 3;
+    run_.size = header.repeats();
     run_.step = 0;
-    const uint64_t rest = loadBigEndian(stream_.take(moreBytes), 8);
-    run_.base = decoded((firstByte << 56 | rest >> 8) >> (56 - 8 * moreBytes));
-    widest_ = std::max(widest_, 8 * moreBytes + 8);
+    run_.base = decoded(loadBigEndian(stream_.take(1 + header.valueBytes()) + 1, header.valueBytes()));
+    widest_ = std::max(widest_, 8 * header.valueBytes());
     return;
   }
-  const uint32_t widthCode = header[0] >> 1 & 31;
-  run_.size = ((header[0] & 1) << 8 | header[1]) + 1;
-  run_.width = kWidths[widthCode];
-  if (encoding == kDirect) {
+  stream_.advance(2);
+  run_.size = header.size();
+  run_.width = header.width();
+  if (header.encoding() == RunEncoding::kDirect) {
     run_.kind = RunKind::kPacked;
     run_.packed = stream_.take(packedSize(run_.size, run_.width));
     widest_ = std::max(widest_, run_.width);
     return;
   }
   widest_ = 64;
-  return encoding == kDelta ? startDeltas(widthCode) : startPatched();
+  return header.encoding() == RunEncoding::kDelta ? startDeltas(header.widthCode()) : startPatched();
 }
 
 void IntegerDecoder::startRunV1() {
@@ -94,7 +76,8 @@ void IntegerDecoder::startPatched() {
   const uint64_t base = loadBigEndian(stream_.take(baseSize), baseSize);
   const uint64_t signBit = uint64_t{1} << (8 * baseSize - 1);
   run_.base = base & signBit ? -(base ^ signBit) : base;
-  run_.packed = stream_.take(packedSize(run_.size, run_.width) + packedSize(run_.patchCount, run_.patchEntryWidth));
+  run_.packed =
+      stream_.take(packedSize(run_.size, run_.width) + packedSize(run_.patchCount, run_.patchEntryWidth));
 }
 
 // Each entry is the distance from the previous patch, then the bits that its value lacks.
@@ -172,9 +155,24 @@ void IntegerDecoder::finishPacked(T* values, uint32_t count) const {
 }
 
 template <typename T>
+uint32_t IntegerDecoder::readSimpleRuns(uint32_t count, T* out) {
+  if (version_ == RleVersion::kV1) return 0;
+  const RunProgress progress = decodeSimpleRuns(stream_.data(), stream_.available(), count, signed_, out);
+  stream_.advance(progress.bytes);
+  widest_ = std::max(widest_, progress.widest);
+  return progress.values;
+}
+
+template <typename T>
 void IntegerDecoder::readDense(uint32_t count, T* out) {
   while (count > 0) {
-    if (run_.remaining() == 0) startRun();
+    if (run_.remaining() == 0) {
+      const uint32_t done = readSimpleRuns(count, out);
+      if (done == count) return;
+      out += done;
+      count -= done;
+      startRun();
+    }
     const uint32_t piece = std::min(count, run_.remaining());
     if (run_.kind == RunKind::kSequence) {
       const auto step = static_cast<T>(run_.step);
@@ -207,7 +205,8 @@ void IntegerDecoder::readSparse(const Selection& selection, T* out) {
     while (positions + piece < end && positions[piece] + shift < run_.size) ++piece;
 
     if (run_.kind == RunKind::kSequence) {
-      for (uint32_t i = 0; i < piece; ++i) out[i] = static_cast<T>(run_.base + (positions[i] + shift) * run_.step);
+      for (uint32_t i = 0; i < piece; ++i)
+        out[i] = static_cast<T>(run_.base + (positions[i] + shift) * run_.step);
     } else if (run_.kind == RunKind::kPacked) {
       if (run_.width > 8 * sizeof(T)) damaged("a length or dictionary code is out of range");
       unpackBitsAt(BitOrder::kBig, run_.packed, run_.width, positions, shift, piece, out);
@@ -226,10 +225,10 @@ void IntegerDecoder::readSparse(const Selection& selection, T* out) {
 template <typename T>
 void IntegerDecoder::readSelected(const Selection& selection, T* out) {
   if (selection.isDense()) return readDense(selection.count, out);
-  if (selection.wantsLessThanOneIn(6)) return readSparse(selection, out);
+  if (selection.wantsLessThanOneIn(12)) return readSparse(selection, out);
   T* all = reinterpret_cast<T*>(scratch_.resize(selection.span()));
   readDense(selection.span(), all);
-  selection.pick(all, out);
+  selection.pickFrom(all, out);
 }
 
 void IntegerDecoder::read(const Selection& selection, int64_t* out) {

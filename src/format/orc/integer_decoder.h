@@ -64,6 +64,8 @@ class IntegerDecoder {
   template <typename T>
   void readSelected(const Selection& selection, T* out);
   template <typename T>
+  uint32_t readSimpleRuns(uint32_t count, T* out);
+  template <typename T>
   void readDense(uint32_t count, T* out);
   template <typename T>
   void readSparse(const Selection& selection, T* out);

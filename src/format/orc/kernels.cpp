@@ -1,8 +1,12 @@
 #include "format/orc/kernels.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
+
+#include "format/orc/proto.h"
+#include "format/orc/run_header.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "format/orc/kernels.cpp"
@@ -19,8 +23,9 @@ template <typename T>
 using Tag = hn::CappedTag<T, kBlock / sizeof(T)>;
 using Words = hn::Vec<Tag<uint64_t>>;
 
-HWY_INLINE Words unzigzagLanes(Words value) {
-  const Tag<uint64_t> d;
+template <typename V>
+HWY_INLINE V unzigzagLanes(V value) {
+  const hn::DFromV<V> d;
   return hn::Xor(hn::ShiftRight<1>(value), hn::Sub(hn::Zero(d), hn::And(value, hn::Set(d, 1))));
 }
 
@@ -51,6 +56,103 @@ uint32_t maxOf(const uint32_t* values, size_t count) {
   for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) max = hn::Max(max, hn::LoadU(d, values + i));
   max = hn::Max(max, hn::IfThenElseZero(hn::FirstN(d, count - i), hn::LoadU(d, values + i)));
   return hn::ReduceMax(d, max);
+}
+
+// How eight packed values get into lanes of 32 bits: each four from their own 16 bytes.
+struct Unpacking {
+  uint8_t bytes[32];
+  uint32_t shifts[8];
+};
+
+constexpr bool fitsLane(uint32_t width) { return width <= 24 || width == 32; }
+
+// By width.
+alignas(64) constexpr auto kUnpackings = [] {
+  std::array<Unpacking, 33> unpackings{};
+  for (uint32_t width = 0; width < unpackings.size(); ++width) {
+    for (uint32_t lane = 0; lane < 8; ++lane) {
+      const uint32_t bit = lane * width - lane / 4 * (width / 2 * 8);
+      unpackings[width].shifts[lane] = bit % 8;
+      for (uint32_t i = 0; i < 4; ++i) unpackings[width].bytes[4 * lane + i] = bit / 8 + 3 - i;
+    }
+  }
+  return unpackings;
+}();
+
+template <typename T, bool kSigned>
+HWY_INLINE void unpackRun(const uint8_t* packed, uint32_t width, uint32_t count, T* out) {
+  const hn::CappedTag<uint32_t, 8> d;
+  const hn::Repartition<uint8_t, decltype(d)> d8;
+  const hn::Repartition<T, decltype(d)> wide;
+  const hn::Full128<uint8_t> block;
+  const Unpacking unpacking = kUnpackings[width];
+  const auto rightShifts = hn::Set(d, 32 - width);
+  const auto load = [&](const uint8_t* from, auto tag) HWY_ATTR {
+    if constexpr (hn::MaxLanes(decltype(tag)()) == 32) {
+      return hn::Combine(tag, hn::LoadU(block, from + width / 2), hn::LoadU(block, from));
+    } else {
+      return hn::LoadU(tag, from);
+    }
+  };
+  for (const T* end = out + count; out < end; out += 8, packed += width) {
+#pragma unroll
+    for (size_t lane = 0; lane < 8; lane += hn::Lanes(d)) {
+      const auto bytes = load(packed + lane / 4 * (width / 2), d8);
+      auto values = hn::BitCast(d, hn::TableLookupBytes(bytes, hn::LoadU(d8, unpacking.bytes + 4 * lane)));
+      values = hn::Shr(hn::Shl(values, hn::LoadU(d, unpacking.shifts + lane)), rightShifts);
+      if constexpr (sizeof(T) == sizeof(uint32_t)) {
+        hn::StoreU(values, d, out + lane);
+      } else if constexpr (kSigned) {
+        const auto decoded = hn::BitCast(hn::RebindToSigned<decltype(d)>(), unzigzagLanes(values));
+        const hn::RebindToSigned<decltype(wide)> signedWide;
+        hn::StoreU(hn::BitCast(wide, hn::PromoteLowerTo(signedWide, decoded)), wide, out + lane);
+        hn::StoreU(hn::BitCast(wide, hn::PromoteUpperTo(signedWide, decoded)), wide,
+                   out + lane + hn::Lanes(wide));
+      } else {
+        hn::StoreU(hn::PromoteLowerTo(wide, values), wide, out + lane);
+        hn::StoreU(hn::PromoteUpperTo(wide, values), wide, out + lane + hn::Lanes(wide));
+      }
+    }
+  }
+}
+
+template <typename T, bool kSigned>
+HWY_INLINE RunProgress decodeRuns(const uint8_t* bytes, size_t size, uint32_t count, T* out) {
+  constexpr uint32_t kMaxRepeats = 10;
+  const hn::CappedTag<T, 32 / sizeof(T)> d;
+  RunProgress progress;
+  while (progress.bytes < size) {
+    const uint8_t* run = bytes + progress.bytes;
+    const RunHeader header{run[0], run[1]};
+    const auto claim = [&](uint32_t values, size_t runBytes, uint32_t width) {
+      if (progress.values + values > count || progress.bytes + runBytes > size) return false;
+      progress = {progress.values + values, std::max(progress.widest, width), progress.bytes + runBytes};
+      return true;
+    };
+    T* next = out + progress.values;
+    if (header.encoding() == RunEncoding::kShortRepeat) {
+      if (!claim(header.repeats(), 1 + header.valueBytes(), 8 * header.valueBytes())) break;
+      const uint64_t stored = loadBigEndian(run + 1, header.valueBytes());
+      const auto value = hn::Set(d, static_cast<T>(kSigned ? unzigzag(stored) : stored));
+#pragma unroll
+      for (size_t i = 0; i < kMaxRepeats; i += hn::Lanes(d)) hn::StoreU(value, d, next + i);
+    } else {
+      const uint32_t width = header.width();
+      if (header.encoding() != RunEncoding::kDirect || !fitsLane(width)) break;
+      if (!claim(header.size(), 2 + packedSize(header.size(), width), width)) break;
+      unpackRun<T, kSigned>(run + 2, width, header.size(), next);
+    }
+  }
+  return progress;
+}
+
+RunProgress decodeRuns64(const uint8_t* bytes, size_t size, uint32_t count, bool isSigned, uint64_t* out) {
+  return isSigned ? decodeRuns<uint64_t, true>(bytes, size, count, out)
+                  : decodeRuns<uint64_t, false>(bytes, size, count, out);
+}
+
+RunProgress decodeRuns32(const uint8_t* bytes, size_t size, uint32_t count, uint32_t* out) {
+  return decodeRuns<uint32_t, false>(bytes, size, count, out);
 }
 
 // A bit for each byte of a block that ends a varint, among the first `size`.
@@ -222,6 +324,8 @@ namespace rubato::orc {
 HWY_EXPORT(unzigzagAll);
 HWY_EXPORT(accumulate);
 HWY_EXPORT(maxOf);
+HWY_EXPORT(decodeRuns64);
+HWY_EXPORT(decodeRuns32);
 HWY_EXPORT(decodeVarints);
 HWY_EXPORT(pickVarints);
 HWY_EXPORT(skipVarints);
@@ -233,6 +337,17 @@ void accumulate(uint64_t* values, size_t count, uint64_t start, bool descending)
 }
 
 uint32_t maxOf(const uint32_t* values, size_t count) { return HWY_DYNAMIC_DISPATCH(maxOf)(values, count); }
+
+RunProgress decodeSimpleRuns(const uint8_t* bytes, size_t size, uint32_t count, bool isSigned,
+                             uint64_t* out) {
+  return HWY_DYNAMIC_DISPATCH(decodeRuns64)(bytes, size, count, isSigned, out);
+}
+
+RunProgress decodeSimpleRuns(const uint8_t* bytes, size_t size, uint32_t count, bool isSigned,
+                             uint32_t* out) {
+  invariant(!isSigned, "codes and lengths have no sign");
+  return HWY_DYNAMIC_DISPATCH(decodeRuns32)(bytes, size, count, out);
+}
 
 VarintProgress decodeVarints(const uint8_t* bytes, size_t size, size_t count, int64_t* out) {
   return HWY_DYNAMIC_DISPATCH(decodeVarints)(bytes, size, count, out);

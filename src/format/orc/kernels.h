@@ -13,6 +13,18 @@ void accumulate(uint64_t* values, size_t count, uint64_t start, bool descending)
 
 uint32_t maxOf(const uint32_t* values, size_t count);
 
+struct RunProgress {
+  uint32_t values = 0;
+  // The most bits that any was stored in.
+  uint32_t widest = 0;
+  size_t bytes = 0;
+};
+
+// Decodes whole runs of integers, as long as they fit `size` and `count` and are short repeats or packed
+// values of a common width. Most runs are, and many are too short to be worth a call each.
+RunProgress decodeSimpleRuns(const uint8_t* bytes, size_t size, uint32_t count, bool isSigned, uint64_t* out);
+RunProgress decodeSimpleRuns(const uint8_t* bytes, size_t size, uint32_t count, bool isSigned, uint32_t* out);
+
 struct VarintProgress {
   size_t values = 0;
   size_t bytes = 0;

@@ -18,7 +18,7 @@ class ByteReader final : public FlatValueReader {
  private:
   void decode(const Selection& selection, Vector& out) override {
     decoder_.read(selection.span(), bytes_.resize(selection.span()));
-    selection.pick(reinterpret_cast<const int8_t*>(bytes_.data()), out.mutableValues<Out>());
+    selection.pickFrom(reinterpret_cast<const int8_t*>(bytes_.data()), out.mutableValues<Out>());
   }
 
   Decoder decoder_;

@@ -20,16 +20,21 @@ struct Selection {
   bool isDense() const { return span() == count; }
   bool wantsLessThanOneIn(uint32_t ratio) const { return uint64_t{count} * ratio < span(); }
 
-  // Copies the wanted ones of the span's values.
-  template <typename T, typename Out>
-  void pick(const T* values, Out* out) const {
+  // Sets out[i] to valueAt(place of the i-th wanted value in the span).
+  template <typename ValueAt, typename Out>
+  void pick(ValueAt valueAt, Out* out) const {
     const Selection self = *this;
     if (!positions) {
-      for (uint32_t i = 0; i < self.count; ++i) out[i] = values[i];
+#pragma clang loop unroll_count(4)
+      for (uint32_t i = 0; i < self.count; ++i) out[i] = valueAt(i);
       return;
     }
 #pragma clang loop vectorize(disable) unroll_count(4)
-    for (uint32_t i = 0; i < self.count; ++i) out[i] = values[self.positions[i] - self.origin];
+    for (uint32_t i = 0; i < self.count; ++i) out[i] = valueAt(self.positions[i] - self.origin);
+  }
+  template <typename T, typename Out>
+  void pickFrom(const T* values, Out* out) const {
+    pick([values](uint32_t i) { return values[i]; }, out);
   }
 };
 

@@ -124,8 +124,7 @@ class ByteDictionary {
   static constexpr uint32_t kUnseen = 256;
 
   void translate(const uint8_t* bytes, Selection selection, uint32_t* out) const {
-#pragma clang loop vectorize(disable) unroll_count(4)
-    for (uint32_t i = 0; i < selection.count; ++i) out[i] = codes_[bytes[selection[i]]];
+    selection.pick([bytes, codes = codes_.data()](uint32_t i) { return codes[bytes[i]]; }, out);
   }
 
   // Codes follow the order of the bytes, so that the stripes of a column mostly agree on them.

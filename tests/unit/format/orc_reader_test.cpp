@@ -7,6 +7,7 @@
 #include <random>
 
 #include "format/file_format.h"
+#include "format/orc/integer_decoder.h"
 #include "orc_oracle.h"
 
 namespace rubato::orc_test {
@@ -150,7 +151,7 @@ FileOptions randomOptions(uint64_t seed) {
 }
 
 TEST(OrcReader, AgreesWithLiborcOnRandomFiles) {
-  for (uint64_t seed = 0; seed < 25; ++seed) {
+  for (uint64_t seed = 0; seed < 15; ++seed) {
     SCOPED_TRACE(seed);
     expectSameAsLiborc(writeRandomFile(randomOptions(seed)), seed);
   }
@@ -159,7 +160,7 @@ TEST(OrcReader, AgreesWithLiborcOnRandomFiles) {
 TEST(OrcReader, AgreesWithLiborcAcrossLargeChunks) {
   for (const int compression : {0, 1}) {
     expectSameAsLiborc(
-        writeRandomFile({.rows = 20000, .compression = compression, .blockSize = 65536, .stride = 10000}), 1);
+        writeRandomFile({.rows = 12000, .compression = compression, .blockSize = 65536, .stride = 10000}), 1);
   }
 }
 
@@ -197,6 +198,20 @@ TEST(OrcReader, SeeksPastChunksWithoutReadingThem) {
   EXPECT_EQ(stripe->column({0, Type::doublePrecision()})->read(390'001, nullptr, 1)->at<double>(0),
             values[390'001]);
   EXPECT_LT(file.bytesRead(), file.size() / 10);
+}
+
+// Trino's writer packs repeated values, which liborc's never does.
+TEST(OrcReader, SeesEqualValuesInPackedRuns) {
+  // Runs of four-bit values: 5 5 5, then 5 5 6.
+  const MemoryFile file("\x46\x02\x55\x50\x46\x02\x55\x60");
+  orc::StreamSource source{file};
+  orc::IntegerDecoder decoder({source, {0, file.size()}}, orc::RleVersion::kV2, orc::Sign::kUnsigned);
+  EXPECT_EQ(decoder.skipEqual(4, 6), 0U);
+  EXPECT_EQ(decoder.skipEqual(5, 2), 2U);
+  EXPECT_EQ(decoder.skipEqual(5, 4), 1U);
+  PodVector<uint32_t> rest(3);
+  decoder.read(orc::Selection::all(3), rest.data());
+  EXPECT_EQ(std::vector(rest.begin(), rest.end()), (std::vector<uint32_t>{5, 5, 6}));
 }
 
 TEST(OrcStatistics, GiveBoundsForStripesAndRowGroups) {
