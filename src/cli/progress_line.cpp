@@ -16,7 +16,8 @@ constexpr std::string_view kEraseLine = "\r\x1b[K";
 std::string abbreviated(double amount, double step) {
   if (amount < step) return fmt::format("{:.0f}", amount);
   const char* prefix = "KMGTP";
-  for (amount /= step; amount >= step && prefix[1] != '\0'; amount /= step) ++prefix;
+  amount /= step;
+  for (; amount >= step && prefix[1] != '\0'; ++prefix) amount /= step;
   return fmt::format("{:.1f}{}", amount, *prefix);
 }
 

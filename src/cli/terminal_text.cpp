@@ -33,9 +33,9 @@ size_t prefixSize(std::string_view text, int64_t count) {
 std::string printable(std::string_view text) {
   std::string shown;
   while (!text.empty()) {
-    const char* start = text.data();
+    const std::string_view before = text;
     const int32_t codePoint = takeCodePoint(text);
-    const std::string_view bytes(start, text.data());
+    const std::string_view bytes = before.substr(0, before.size() - text.size());
     if (codePoint == '\t' || codePoint == '\r') {
       shown += codePoint == '\t' ? "\\t" : "\\r";
     } else if (codePoint != '\n' && (codePoint < 0x20 || (codePoint >= 0x7F && codePoint < 0xA0))) {

@@ -64,7 +64,7 @@ void addChanges(HttpHeaders& headers, const Session::TextByName& before, const S
 }
 
 // These headers have no encoding, so a name with a line break could add headers of its own.
-const std::string& headerSafe(const std::string& name) {
+std::string headerSafe(std::string name) {
   if (name != trim(name) || std::ranges::any_of(name, [](unsigned char c) { return c < ' ' || c == 0x7F; })) {
     fail(ErrorCode::kNotSupported, "The name '{}' cannot be sent to the client in a header", name);
   }

@@ -49,7 +49,7 @@ size_t appendSpecial(std::string& out, std::string_view text) {
 void appendEscaped(std::string& out, std::string_view text) {
   while (!text.empty()) {
     const size_t plain = plainPrefix(text);
-    out.append(text.data(), plain);
+    out += text.substr(0, plain);
     text.remove_prefix(plain);
     if (!text.empty()) text.remove_prefix(appendSpecial(out, text));
   }

@@ -65,8 +65,8 @@ HttpResponse Server::poll(const std::string& method, std::string_view id, std::s
                           std::string_view token) {
   const ServedQueryPtr query = queries_.find(id);
   uint64_t number = 0;
-  const char* end = token.data() + token.size();
-  if (!query || !query->hasSecret(secret) || std::from_chars(token.data(), end, number).ptr != end) {
+  if (!query || !query->hasSecret(secret) ||
+      std::from_chars(token.begin(), token.end(), number).ptr != token.end()) {
     return refusal(404, "Query not found");
   }
   if (method == "DELETE") return cancel(*query);
