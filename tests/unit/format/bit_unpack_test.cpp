@@ -50,7 +50,7 @@ void checkUnpacking(BitOrder order, const uint8_t* packed, std::mt19937& random)
 }
 
 TEST(BitUnpack, AgreesWithReadingBitByBit) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
   PodVector<uint8_t> packed(8 * kValues);
   for (uint8_t& byte : packed) byte = random();
   onEveryTarget([&] {
@@ -104,7 +104,7 @@ void checkNullMapping(std::mt19937& random) {
 }
 
 TEST(Nullable, MapsRowsToValuesAndBack) {
-  std::mt19937 random(2);
+  std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
   onEveryTarget([&] {
     for (int round = 0; round < 40; ++round) checkNullMapping(random);
   });

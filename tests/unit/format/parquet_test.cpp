@@ -255,7 +255,7 @@ void expectColumn(const InputFile& file, size_t column, StoredType stored, const
 }
 
 TEST(Parquet, ReadsWhatTheLibraryWrites) {
-  Random random(1);
+  Random random(1);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
   forEachFile(random, 6000, [&](const Shape& shape, const ColumnToWrite& column, const std::string& bytes) {
     const FileInMemory file(bytes);
     ASSERT_EQ(readParquetFooter(file)->columns()[0].type, shape.type);
@@ -266,7 +266,7 @@ TEST(Parquet, ReadsWhatTheLibraryWrites) {
 TEST(Parquet, ReadsThePublicFilesAsTheLibraryDoes) {
   const std::filesystem::path folder = "../shared/formats/parquet";
   if (!std::filesystem::exists(folder)) GTEST_SKIP() << folder << " is absent";
-  Random random(2);
+  Random random(2);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
     const InputFilePtr file = openLocalFile(entry.path());
     std::string bytes(file->size(), 0);
@@ -308,7 +308,7 @@ bool readOrRefuse(const std::string& bytes, Random& random) {
 }
 
 TEST(Parquet, SurvivesDamage) {
-  Random random(3);
+  Random random(3);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
   forEachFile(random, 400, [&](const Shape&, const ColumnToWrite&, const std::string& intact) {
     EXPECT_TRUE(readOrRefuse(intact.substr(0, random() % intact.size()), random));
     for (int round = 0; round < 100; ++round) {

@@ -104,7 +104,7 @@ std::optional<std::string> inPieces(const std::string& stream, Random& random) {
 
 TEST(Snappy, AgreesWithTheLibrary) {
   onEveryTarget([] {
-    Random random(1);
+    Random random(1);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
     for (int round = 0; round < 300; ++round) {
       const std::string stream = round % 2 ? compressedColumns(random) : arbitraryElements(random);
       const std::optional<std::string> expected = byLibrary(stream);
@@ -115,7 +115,7 @@ TEST(Snappy, AgreesWithTheLibrary) {
 
 TEST(Snappy, RefusesWhatTheLibraryRefuses) {
   onEveryTarget([] {
-    Random random(2);
+    Random random(2);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
     for (int round = 0; round < 100; ++round) {
       const std::string intact = round % 2 ? compressedColumns(random) : arbitraryElements(random);
       for (int damage = 0; damage < 8; ++damage) {
