@@ -18,7 +18,10 @@ class ByteReader final : public FlatValueReader {
  private:
   void decode(const Selection& selection, Vector& out) override {
     decoder_.read(selection.span(), bytes_.resize(selection.span()));
-    selection.pickFrom(reinterpret_cast<const int8_t*>(bytes_.data()), out.mutableValues<Out>());
+    const auto valueAt = [bytes = bytes_.data()](uint32_t i) {
+      return static_cast<Out>(static_cast<int8_t>(bytes[i]));
+    };
+    selection.pick(valueAt, out.mutableValues<Out>());
   }
 
   Decoder decoder_;
@@ -90,7 +93,7 @@ class FloatingReader final : public FlatValueReader {
 ValueReaderPtr makeNumberReader(const StripeColumn& column) {
   switch (column.type.kind()) {
     case TypeKind::kBoolean:
-      return std::make_unique<ByteReader<BooleanDecoder, int8_t>>(column);
+      return std::make_unique<ByteReader<BooleanDecoder, uint8_t>>(column);
     case TypeKind::kTinyint:
       return std::make_unique<ByteReader<ByteDecoder, int64_t>>(column);
     case TypeKind::kReal:

@@ -84,7 +84,7 @@ std::optional<Bytes> inflated(Bytes packed, size_t room) {
 }
 
 TEST(Inflate, RestoresWhatZlibWrote) {
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): tests repeat
   for (int trial = 0; trial < 90; ++trial) {
     SCOPED_TRACE(trial);
     const Bytes text = randomText(random, trial % 3 ? random() % 150'000 : trial * trial / 9);
@@ -101,7 +101,7 @@ TEST(Inflate, RestoresWhatZlibWrote) {
 }
 
 TEST(Inflate, AgreesWithZlibOnDamagedInput) {
-  std::mt19937_64 random(2);
+  std::mt19937_64 random(2);  // NOLINT(bugprone-random-generator-seed): tests repeat
   for (int trial = 0; trial < 40; ++trial) {
     const Bytes text = randomText(random, 1 + random() % 40'000);
     const Bytes good = deflated(text, random);
