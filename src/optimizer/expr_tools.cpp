@@ -101,7 +101,7 @@ bool isRelabeling(const Expr& expr) {
   return from.is(TypeKind::kDecimal) && from.scale() == to.scale() && from.precision() <= to.precision();
 }
 
-const ExprPtr& withoutRelabeling(const ExprPtr& expr) {
+ExprPtr withoutRelabeling(const ExprPtr& expr) {
   return isRelabeling(*expr) ? withoutRelabeling(expr->arguments[0]) : expr;
 }
 

@@ -62,7 +62,7 @@ bool equatesColumns(const Expr& predicate);
 
 // A cast that changes no bit of any value, such as integer to bigint.
 bool isRelabeling(const Expr& expr);
-const ExprPtr& withoutRelabeling(const ExprPtr& expr);
+ExprPtr withoutRelabeling(const ExprPtr& expr);
 // Adds the columns of which one NULL is enough to make the expression NULL.
 void addStrictColumns(const Expr& expr, ColumnSet& columns);
 // Adds the columns of which one NULL is enough to keep the predicate from being true.

@@ -52,9 +52,10 @@ bool isUniqueOn(const Plan& plan, ColumnSet columns, int depth) {
   }
   if (const auto* project = plan.as<Project>()) {
     for (size_t i = 0; i < project->columns.size(); ++i) {
-      const Expr& source = *withoutRelabeling(project->expressions[i]);
-      if (columns.contains(project->columns[i].id) && source.is(ExprKind::kColumn))
-        columns.add(source.column);
+      const ExprPtr source = withoutRelabeling(project->expressions[i]);
+      if (columns.contains(project->columns[i].id) && source->is(ExprKind::kColumn)) {
+        columns.add(source->column);
+      }
     }
   }
   return neverRepeatsRows(plan) && isUniqueOn(*plan.input(), std::move(columns), depth + 1);
@@ -82,8 +83,8 @@ bool matchesAtMostOnce(const Plan& join) {
   for (const ExprPtr& conjunct : conjunctsOf(*join.as<Join>())) {
     const std::optional<Equality> equality = asEqualityAcross(*conjunct, right);
     if (!equality) continue;
-    const Expr& key = *withoutRelabeling(equality->left);
-    if (key.is(ExprKind::kColumn)) fixed.add(key.column);
+    const ExprPtr key = withoutRelabeling(equality->left);
+    if (key->is(ExprKind::kColumn)) fixed.add(key->column);
   }
   return isUniqueOn(*join.input(1), fixed);
 }

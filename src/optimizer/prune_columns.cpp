@@ -20,7 +20,7 @@ class ColumnPruner {
 
   PlanPtr run(const PlanPtr& plan, const Columns& wanted) {
     findShared(*plan);
-    const PlanPtr result = pruneTo(plan, wanted);
+    PlanPtr result = pruneTo(plan, wanted);
     if (sharedOrder_.empty()) return result;
     // A shared input can be pruned only when all of its readers have been.
     for (auto id = sharedOrder_.rbegin(); id != sharedOrder_.rend(); ++id) {
@@ -139,6 +139,7 @@ class ColumnPruner {
 
   std::vector<Exprs> rowsAt(const std::vector<Exprs>& rows, const std::vector<size_t>& positions) {
     std::vector<Exprs> narrow;
+    narrow.reserve(rows.size());
     for (const Exprs& row : rows) narrow.push_back(elementsAt(row, positions));
     return narrow;
   }

@@ -91,7 +91,7 @@ bool StagePlanner::dropsRows(const Plan& plan) const {
 }
 
 PlanPtr StagePlanner::nextStage() {
-  const PlanPtr stage = bestReadyStage();
+  PlanPtr stage = bestReadyStage();
   if (settings_.adaptiveExecution) sharedScan_ = SharedScan::find(stage, plan_);
   return sharedScan_ ? sharedScan_->scan() : stage;
 }

@@ -17,7 +17,7 @@ class EarlyAggregator {
   explicit EarlyAggregator(RuleContext& context) : context_(context) {}
 
   PlanPtr rewrite(const PlanPtr& original) {
-    const PlanPtr plan = rewriteInputs_(original, [this](const PlanPtr& input) { return rewrite(input); });
+    PlanPtr plan = rewriteInputs_(original, [this](const PlanPtr& input) { return rewrite(input); });
     const auto* aggregate = plan->as<Aggregate>();
     const auto* join = aggregate ? plan->input()->as<Join>() : nullptr;
     if (!join ||

@@ -185,7 +185,7 @@ class JoinRewriter {
     const auto recurse = [this](const PlanPtr& input) { return rewrite(input); };
     if (JoinGraph::startsAt(*plan))
       return JoinOrderer(JoinGraph(plan, estimator_, recurse), context_).order();
-    const PlanPtr result = rewriteInputs_(plan, recurse);
+    PlanPtr result = rewriteInputs_(plan, recurse);
     const auto* join = result->as<Join>();
     if (join && join->kind == JoinKind::kFull &&
         estimator_.rows(result->input(0)) < estimator_.rows(result->input(1))) {
