@@ -17,6 +17,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
 endif()
 
 find_package(PkgConfig REQUIRED)
+include(cmake/precompile.cmake)
 
 add_subdirectory(src)
 enable_testing()

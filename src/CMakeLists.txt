@@ -9,6 +9,7 @@ function(rubato_layer)
   add_library(rubato_${name} STATIC ${sources} ${PROJECT_SOURCE_DIR}/src/CMakeLists.txt)
   set_target_properties(rubato_${name} PROPERTIES LINKER_LANGUAGE CXX)
   target_include_directories(rubato_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  target_compile_options(rubato_${name} PRIVATE ${RUBATO_SOURCE_OPTIONS})
   target_link_libraries(rubato_${name} PUBLIC ${arg_USES} PRIVATE ${arg_LINKS})
 endfunction()
 

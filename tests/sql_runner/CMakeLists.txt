@@ -1,5 +1,5 @@
 add_executable(sql_test EXCLUDE_FROM_ALL main.cpp record_runner.cpp test_file.cpp)
-target_compile_options(sql_test PRIVATE -O0)
+target_compile_options(sql_test PRIVATE ${RUBATO_TEST_OPTIONS})
 target_link_libraries(sql_test PRIVATE rubato_engine)
 add_test(NAME sql_text COMMAND sql_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 add_dependencies(tests sql_test)
