@@ -85,7 +85,8 @@ class CallSet {
  private:
   std::vector<ExprPtr> allArguments() const {
     std::vector<ExprPtr> arguments;
-    for (const size_t call : calls_) std::ranges::copy(aggregate_.calls[call].arguments, std::back_inserter(arguments));
+    for (const size_t call : calls_)
+      std::ranges::copy(aggregate_.calls[call].arguments, std::back_inserter(arguments));
     return arguments;
   }
 
@@ -146,7 +147,8 @@ class Aggregator {
   explicit Aggregator(const Aggregate& aggregate)
       : aggregate_(aggregate), table_(std::make_unique<GroupTable>(aggregate)) {
     const Layout input = aggregationLayout(aggregate);
-    for (std::vector<size_t>& calls : callsByFilter(aggregate)) calls_.emplace_back(aggregate, std::move(calls), input);
+    for (std::vector<size_t>& calls : callsByFilter(aggregate))
+      calls_.emplace_back(aggregate, std::move(calls), input);
   }
 
   void add(const Batch& batch) {
@@ -194,9 +196,10 @@ class Aggregator {
 class Aggregation final : public BatchOperator {
  public:
   Aggregation(const Aggregate& aggregate, QueryContext& query, BatchOperator& next)
-      : aggregate_(aggregate), query_(query), next_(next), aggregators_(query, [this] {
-          return std::make_unique<Aggregator>(aggregate_);
-        }) {}
+      : aggregate_(aggregate),
+        query_(query),
+        next_(next),
+        aggregators_(query, [this] { return std::make_unique<Aggregator>(aggregate_); }) {}
 
   void push(size_t worker, Batch batch) override { aggregators_[worker].add(batch); }
 

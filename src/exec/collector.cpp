@@ -15,7 +15,8 @@ class ColumnPieces {
   explicit ColumnPieces(const Type& type) : values_(type) {}
 
   void append(const Vector& vector) {
-    const bool byIndex = vector.isDictionary() && vector.base()->isResident() && widthOf(vector.physical()) > 8;
+    const bool byIndex =
+        vector.isDictionary() && vector.base()->isResident() && widthOf(vector.physical()) > 8;
     if (byIndex ? vector.base() != base_ : base_ != nullptr) seal();
     if (byIndex) {
       base_ = vector.base();
@@ -53,7 +54,8 @@ struct Copy {
 };
 
 // Joins the pieces' buffers, or rather adds the copies that will.
-BufferPtr joinBuffers(std::span<const VectorPtr> pieces, size_t width, uint32_t rows, std::vector<Copy>& copies) {
+BufferPtr joinBuffers(std::span<const VectorPtr> pieces, size_t width, uint32_t rows,
+                      std::vector<Copy>& copies) {
   if (pieces.size() == 1) return pieces[0]->buffer();
   BufferPtr joined = makeBuffer(rows * width);
   char* to = joined->as<char>();
@@ -64,7 +66,8 @@ BufferPtr joinBuffers(std::span<const VectorPtr> pieces, size_t width, uint32_t 
   return joined;
 }
 
-VectorPtr joinPieces(const Type& type, std::vector<VectorPtr> pieces, uint32_t rows, std::vector<Copy>& copies) {
+VectorPtr joinPieces(const Type& type, std::vector<VectorPtr> pieces, uint32_t rows,
+                     std::vector<Copy>& copies) {
   const auto sharesBase = [&](const VectorPtr& piece) { return piece->base() == pieces[0]->base(); };
   if (!pieces.empty() && pieces[0]->isDictionary() && std::ranges::all_of(pieces, sharesBase)) {
     return Vector::dictionary(pieces[0]->base(), joinBuffers(pieces, sizeof(uint32_t), rows, copies), rows);

@@ -33,14 +33,15 @@ class Pipelines {
     consumer->finish();
   }
 
-  void project(const Plan& input, std::span<const std::vector<ExprPtr>> projections, std::span<const Column> columns,
-               const Layout& output, BatchOperator& next) {
+  void project(const Plan& input, std::span<const std::vector<ExprPtr>> projections,
+               std::span<const Column> columns, const Layout& output, BatchOperator& next) {
     const std::vector<size_t> wanted = positionsOf(output.columns(), columns);
     Layout read;
     std::vector<std::vector<ExprPtr>> computed;
     for (const std::vector<ExprPtr>& expressions : projections) {
       computed.emplace_back();
-      for (const size_t position : wanted) read.addColumnsOf(computed.back().emplace_back(expressions[position]));
+      for (const size_t position : wanted)
+        read.addColumnsOf(computed.back().emplace_back(expressions[position]));
     }
     const auto isColumn = [](const ExprPtr& expr) { return expr->is(ExprKind::kColumn); };
     if (computed.size() == 1 && read.size() == wanted.size() && std::ranges::all_of(computed[0], isColumn)) {
@@ -97,7 +98,8 @@ class Pipelines {
     feed(*plan.input(), output, makeLimit(limit, next));
   }
 
-  static void run(const Shared& /*shared*/, const Plan& /*plan*/, const Layout& /*output*/, BatchOperator& /*next*/) {
+  static void run(const Shared& /*shared*/, const Plan& /*plan*/, const Layout& /*output*/,
+                  BatchOperator& /*next*/) {
     bug("a shared subplan runs as a stage of its own");
   }
 
@@ -149,7 +151,8 @@ Batch collectStage(const Plan& stage, QueryContext& query, RowCounts* counts) {
   return collector.take().select(positionsOf(stage.outputs(), output.columns()));
 }
 
-void streamStage(const Plan& stage, QueryContext& query, RowCounts* counts, FunctionRef<void(const Batch&)> emit) {
+void streamStage(const Plan& stage, QueryContext& query, RowCounts* counts,
+                 FunctionRef<void(const Batch&)> emit) {
   const Layout output(stage.outputs());
   Delivery delivery(positionsOf(stage.outputs(), output.columns()), emit);
   Pipelines(query, counts).run(stage, output, delivery);

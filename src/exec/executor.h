@@ -18,6 +18,7 @@ using RowCounts = std::map<const Plan*, std::atomic<int64_t>>;
 Batch collectStage(const Plan& stage, QueryContext& query, RowCounts* counts);
 
 // Gives the stage's rows to `emit`, loaded and in order, from one thread at a time.
-void streamStage(const Plan& stage, QueryContext& query, RowCounts* counts, FunctionRef<void(const Batch&)> emit);
+void streamStage(const Plan& stage, QueryContext& query, RowCounts* counts,
+                 FunctionRef<void(const Batch&)> emit);
 
 }  // namespace rubato

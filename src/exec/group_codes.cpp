@@ -18,7 +18,8 @@ void addDictionaryCodes(const uint32_t* HWY_RESTRICT indices, uint32_t size, uin
   for (uint32_t row = 0; row < count; ++row) codes[row] = codes[row] * size + indices[row];
 }
 
-void addIntegerCodes(StoredKey key, int64_t min, uint32_t size, uint32_t count, uint32_t* HWY_RESTRICT codes) {
+void addIntegerCodes(StoredKey key, int64_t min, uint32_t size, uint32_t count,
+                     uint32_t* HWY_RESTRICT codes) {
   const auto* HWY_RESTRICT values = static_cast<const uint64_t*>(key.values);
   for (uint32_t row = 0; row < count; ++row) {
     const uint32_t code = values[row] - min + 1;
@@ -66,7 +67,8 @@ constexpr uint32_t kSmallDictionary = 1 << 10;
 // One batch rarely reaches the very ends of a wide range.
 IntegerRange padded(IntegerRange seen) {
   const auto spare = static_cast<int64_t>((static_cast<uint64_t>(seen.max) - seen.min) / 64);
-  return {std::max(seen.min, Limits::min() + spare) - spare, std::min(seen.max, Limits::max() - spare) + spare};
+  return {std::max(seen.min, Limits::min() + spare) - spare,
+          std::min(seen.max, Limits::max() - spare) + spare};
 }
 
 // Covers both, with room to spare on a side that grew.
@@ -135,7 +137,8 @@ void GroupCodes::reset(uint32_t size, const GroupIndex& index) {
     HWY_DYNAMIC_DISPATCH(addIntegerCodes)(key, range.min, codings_[i].size(), index.size(), codes.data());
     const auto* values = static_cast<const int64_t*>(key.values);
     for (uint32_t group = 0; group < index.size(); ++group) {
-      outside[group] |= (values[group] < range.min || values[group] > range.max) && !(key.nulls && key.nulls[group]);
+      outside[group] |=
+          (values[group] < range.min || values[group] > range.max) && !(key.nulls && key.nulls[group]);
     }
   }
   // No row can ask for a group outside the ranges without another reset.
@@ -159,7 +162,8 @@ bool GroupCodes::findOrAdd(std::span<const VectorPtr> given, GroupIndex& index, 
     const Vector& key = *keys[i];
     const uint32_t size = codings_[i].size();
     if (key.isFlat()) {
-      HWY_DYNAMIC_DISPATCH(addIntegerCodes)({key.values<void>(), key.nulls()}, codings_[i].range.min, size, count, codes);
+      HWY_DYNAMIC_DISPATCH(addIntegerCodes)({key.values<void>(), key.nulls()}, codings_[i].range.min, size,
+                                            count, codes);
     } else if (key.isDictionary()) {
       HWY_DYNAMIC_DISPATCH(addDictionaryCodes)(key.indices(), size, count, codes);
     } else {

@@ -42,7 +42,8 @@ class RepeatedKeys {
     mask_ = std::bit_ceil(std::min(width, keys * kBitsPerKey) + 64) - 1;
     PodVector<uint64_t> seen(mask_ / 64 + 1, 0);
     repeated_.resize(seen.size(), 0);
-    query.parallelFor(tables.size(), [&](size_t /*worker*/, size_t i) { note(*tables[i]->keys()[0], seen.data()); });
+    query.parallelFor(tables.size(),
+                      [&](size_t /*worker*/, size_t i) { note(*tables[i]->keys()[0], seen.data()); });
   }
 
   // Sets a byte for each key, and returns whether any is set.
@@ -118,7 +119,8 @@ class GroupMerger {
       table.reset();
     }
     all.seal();
-    pushInParallel(query_, all.size(), next_, [&](uint32_t first, uint32_t count) { return all.finish(first, count); });
+    pushInParallel(query_, all.size(), next_,
+                   [&](uint32_t first, uint32_t count) { return all.finish(first, count); });
   }
 
   void push(size_t worker, Batch batch) {
@@ -187,7 +189,8 @@ class GroupMerger {
         for (const SavedGroups& groups : std::exchange(partitions[partition], {})) merged.merge(groups);
       }
       merged.seal();
-      forEachBatchOf(merged, [&](uint32_t first, uint32_t groups) { push(worker, merged.finish(first, groups)); });
+      forEachBatchOf(merged,
+                     [&](uint32_t first, uint32_t groups) { push(worker, merged.finish(first, groups)); });
     });
   }
 
@@ -200,7 +203,8 @@ class GroupMerger {
 
 }  // namespace
 
-void mergeGroups(PartialGroups partial, const Aggregate& aggregate, QueryContext& query, BatchOperator& next) {
+void mergeGroups(PartialGroups partial, const Aggregate& aggregate, QueryContext& query,
+                 BatchOperator& next) {
   if (partial.tables.empty()) partial.tables.push_back(std::make_unique<GroupTable>(aggregate));
   GroupMerger(aggregate, query, next).merge(std::move(partial));
 }

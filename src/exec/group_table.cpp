@@ -40,7 +40,8 @@ GroupIds GroupTable::groupRuns(const VectorPtr& key) {
   uint32_t* ids = ids_.resize(rows);
   PodVector<uint32_t> starts(rows + 1);
   uint32_t* nextStart = starts.data();
-  int64_t previous = size_ > 0 ? static_cast<const int64_t*>(index_->storedKey(0).values)[size_ - 1] : ~values[0];
+  int64_t previous =
+      size_ > 0 ? static_cast<const int64_t*>(index_->storedKey(0).values)[size_ - 1] : ~values[0];
   const uint32_t lastGroup = size_ - 1;
   uint32_t runs = 0;
   for (uint32_t row = 0; row < rows; ++row) {
@@ -55,7 +56,8 @@ GroupIds GroupTable::groupRuns(const VectorPtr& key) {
 
 void GroupTable::merge(const SavedGroups& groups) {
   const GroupIds ids = findGroups(groups.keys, groups.count);
-  for (size_t call = 0; call < accumulators_.size(); ++call) accumulators_[call]->merge(ids, groups.states[call]);
+  for (size_t call = 0; call < accumulators_.size(); ++call)
+    accumulators_[call]->merge(ids, groups.states[call]);
 }
 
 void GroupTable::seal() {

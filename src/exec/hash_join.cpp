@@ -124,8 +124,8 @@ Layout columnsOf(const ExprPtr& expr) {
 
 class HashJoin final : public StreamingOperator {
  public:
-  HashJoin(Join join, const Layout& input, const Materialized& build, const Layout& output, QueryContext& query,
-           BatchOperator& next)
+  HashJoin(Join join, const Layout& input, const Materialized& build, const Layout& output,
+           QueryContext& query, BatchOperator& next)
       : StreamingOperator(next),
         join_(std::move(join)),
         buildRows_(build.result->rows()),
@@ -196,7 +196,8 @@ class HashJoin final : public StreamingOperator {
         condition.emplace(conjunctsOf(join.join_.condition), join.conditionColumns_.layout().columns(),
                           std::vector<size_t>());
       }
-      if (join.join_.markTest) test.emplace(std::span(&join.join_.markTest, 1), join.testColumns_.layout().columns());
+      if (join.join_.markTest)
+        test.emplace(std::span(&join.join_.markTest, 1), join.testColumns_.layout().columns());
     }
 
     JoinTable::Probe probe;
@@ -314,7 +315,8 @@ class HashJoin final : public StreamingOperator {
     }
     if (nullAware_ && (buildHasNull_ || batch.column(probeKeys_[0])->mayHaveNulls())) {
       const Vector& key = *batch.column(probeKeys_[0]);
-      for (uint32_t row = 0; row < batch.rows(); ++row) mark->mutableNulls()[row] = buildHasNull_ || key.isNull(row);
+      for (uint32_t row = 0; row < batch.rows(); ++row)
+        mark->mutableNulls()[row] = buildHasNull_ || key.isNull(row);
     }
     std::copy_n(matched, batch.rows(), mark->mutableValues<uint8_t>());
     if (mark->nulls()) {
@@ -381,8 +383,8 @@ Layout probeLayout(const Join& join, const Plan& left, const Layout& output) {
   return needed;
 }
 
-OperatorPtr makeHashJoin(const Join& join, const Layout& input, const Materialized& build, const Layout& output,
-                         QueryContext& query, BatchOperator& next) {
+OperatorPtr makeHashJoin(const Join& join, const Layout& input, const Materialized& build,
+                         const Layout& output, QueryContext& query, BatchOperator& next) {
   return std::make_unique<HashJoin>(join, input, build, output, query, next);
 }
 

@@ -10,7 +10,7 @@ namespace rubato {
 Layout probeLayout(const Join& join, const Plan& left, const Layout& output);
 
 // Takes the left side's rows, in the layout above. `build` is the whole right side.
-OperatorPtr makeHashJoin(const Join& join, const Layout& input, const Materialized& build, const Layout& output,
-                         QueryContext& query, BatchOperator& next);
+OperatorPtr makeHashJoin(const Join& join, const Layout& input, const Materialized& build,
+                         const Layout& output, QueryContext& query, BatchOperator& next);
 
 }  // namespace rubato

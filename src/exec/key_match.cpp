@@ -16,7 +16,8 @@ bool same(const T& a, const T& b) {
 
 }  // namespace
 
-void markDifferent(const Vector& keys, Rows rows, StoredKey stored, const uint32_t* storedRows, uint8_t* differs) {
+void markDifferent(const Vector& keys, Rows rows, StoredKey stored, const uint32_t* storedRows,
+                   uint8_t* differs) {
   visitScalar(keys.physical(), [&]<typename T>() {
     const T* values = keys.leaf().values<T>();
     const T* storedValues = static_cast<const T*>(stored.values);
@@ -24,8 +25,8 @@ void markDifferent(const Vector& keys, Rows rows, StoredKey stored, const uint32
       for (size_t i = 0; i < rows.size(); ++i) {
         const bool null = keys.isNull(rows[i]);
         const bool storedNull = stored.nulls && stored.nulls[storedRows[i]];
-        differs[i] |= null || storedNull ? null != storedNull
-                                         : !same(keys.at<T>(rows[i]), storedValues[storedRows[i]]);
+        differs[i] |=
+            null || storedNull ? null != storedNull : !same(keys.at<T>(rows[i]), storedValues[storedRows[i]]);
       }
       return;
     }

@@ -11,6 +11,7 @@ struct StoredKey {
 };
 
 // Sets differs[i] where row rows[i] of `keys` is not the stored row storedRows[i], as grouping sees it.
-void markDifferent(const Vector& keys, Rows rows, StoredKey stored, const uint32_t* storedRows, uint8_t* differs);
+void markDifferent(const Vector& keys, Rows rows, StoredKey stored, const uint32_t* storedRows,
+                   uint8_t* differs);
 
 }  // namespace rubato

@@ -86,7 +86,8 @@ std::vector<uint64_t> chooseSplitters(const SortColumn& column, uint32_t rows, s
 
 size_t bucketOf(uint64_t word, std::span<const uint64_t> splitters) {
   size_t bucket = 0;
-  for (size_t step = splitters.size() / 2; step > 0; step /= 2) bucket += word >= splitters[bucket + step] ? step : 0;
+  for (size_t step = splitters.size() / 2; step > 0; step /= 2)
+    bucket += word >= splitters[bucket + step] ? step : 0;
   return bucket;
 }
 
@@ -106,7 +107,8 @@ PodVector<uint32_t> sortRows(std::span<const SortColumn> columns, uint32_t rows,
   return order;
 }
 
-PodVector<uint32_t> sortRowsInParallel(std::span<const SortColumn> columns, uint32_t rows, QueryContext& query) {
+PodVector<uint32_t> sortRowsInParallel(std::span<const SortColumn> columns, uint32_t rows,
+                                       QueryContext& query) {
   constexpr size_t kMaxBuckets = 256;
   if (rows < kStretch / 2 || columns.empty()) return sortRows(columns, rows, rows, query);
   const size_t buckets = std::min(std::bit_ceil(rows / kStretch + 2 * query.workers()), kMaxBuckets);
@@ -119,7 +121,8 @@ PodVector<uint32_t> sortRowsInParallel(std::span<const SortColumn> columns, uint
   forEachStretch(query, rows, kStretch, [&](size_t /*worker*/, size_t begin, uint32_t count) {
     columns[0].firstWords(begin, count, words.data() + begin);
     uint32_t* counts = places[begin / kStretch].data();
-    for (size_t row = begin; row < begin + count; ++row) ++counts[rowBuckets[row] = bucketOf(words[row], splitters)];
+    for (size_t row = begin; row < begin + count; ++row)
+      ++counts[rowBuckets[row] = bucketOf(words[row], splitters)];
   });
   std::vector<uint32_t> starts(buckets + 1);
   for (size_t bucket = 0; bucket < buckets; ++bucket) {

@@ -11,6 +11,7 @@ namespace rubato {
 PodVector<uint32_t> sortRows(std::span<const SortColumn> columns, uint32_t rows, uint32_t limit,
                              const QueryContext& query);
 // The same for all rows, on all workers.
-PodVector<uint32_t> sortRowsInParallel(std::span<const SortColumn> columns, uint32_t rows, QueryContext& query);
+PodVector<uint32_t> sortRowsInParallel(std::span<const SortColumn> columns, uint32_t rows,
+                                       QueryContext& query);
 
 }  // namespace rubato

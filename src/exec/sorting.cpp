@@ -43,7 +43,8 @@ class Sorting : public BatchOperator {
     const std::vector<SortColumn> columns = order_.columns(all);
     const PodVector<uint32_t> sorted = sortRowsInParallel(columns, all.rows(), query_);
     const Rows wanted = sorted.first(std::min<uint64_t>(limit_, all.rows()));
-    for (size_t begin = 0; begin < wanted.size() && next_.demand() != Demand::kNoMoreRows; begin += kBatchRows) {
+    for (size_t begin = 0; begin < wanted.size() && next_.demand() != Demand::kNoMoreRows;
+         begin += kBatchRows) {
       query_.checkCancelled();
       const Rows rows = wanted.subspan(begin, std::min<size_t>(kBatchRows, wanted.size() - begin));
       Batch batch = all.take(rows);
@@ -151,9 +152,12 @@ class Ranking final : public Sorting {
     const MutableVectorPtr ranks = Vector::flat(Type::bigint(), rows.size());
     int64_t* next = ranks->mutableValues<int64_t>();
     for (const uint32_t row : rows) {
-      const auto same = [&](const SortColumn& key) { return compareRows(*key.values, previous_, *key.values, row) == 0; };
+      const auto same = [&](const SortColumn& key) {
+        return compareRows(*key.values, previous_, *key.values, row) == 0;
+      };
       if (!std::ranges::all_of(columns.first(partitionKeys_), same)) number_ = 0;
-      const bool tied = number_++ > 0 && tiesShare_ && std::ranges::all_of(columns.subspan(partitionKeys_), same);
+      const bool tied =
+          number_++ > 0 && tiesShare_ && std::ranges::all_of(columns.subspan(partitionKeys_), same);
       if (!tied) rank_ = number_;
       *next++ = rank_;
       previous_ = row;

@@ -42,14 +42,17 @@ void pushScan(const Scan& scan, const Layout& output, QueryContext& query, Batch
   // Under a limit the first split goes alone: it is often enough, and then its rows are the table's first.
   const size_t alone = next.demand() == Demand::kSomeRows ? std::min<size_t>(splits->splitCount(), 1) : 0;
   query.parallelFor(alone, pushSplit);
-  query.parallelFor(splits->splitCount() - alone, [&](size_t worker, size_t i) { pushSplit(worker, alone + i); });
+  query.parallelFor(splits->splitCount() - alone,
+                    [&](size_t worker, size_t i) { pushSplit(worker, alone + i); });
 }
 
 void pushValues(const Values& values, const Layout& output, QueryContext& query, BatchOperator& next) {
   const std::vector<size_t> positions = positionsOf(output.columns(), values.columns);
-  for (size_t begin = 0; begin < values.rows.size() && next.demand() != Demand::kNoMoreRows; begin += kBatchRows) {
+  for (size_t begin = 0; begin < values.rows.size() && next.demand() != Demand::kNoMoreRows;
+       begin += kBatchRows) {
     query.checkCancelled();
-    const auto rows = std::span(values.rows).subspan(begin, std::min<size_t>(kBatchRows, values.rows.size() - begin));
+    const auto rows =
+        std::span(values.rows).subspan(begin, std::min<size_t>(kBatchRows, values.rows.size() - begin));
     Batch batch({}, rows.size());
     for (const size_t position : positions) {
       VectorBuilder column(values.columns[position].type);
@@ -63,9 +66,11 @@ void pushValues(const Values& values, const Layout& output, QueryContext& query,
   }
 }
 
-void pushMaterialized(const Materialized& rows, const Layout& output, QueryContext& query, BatchOperator& next) {
+void pushMaterialized(const Materialized& rows, const Layout& output, QueryContext& query,
+                      BatchOperator& next) {
   const Batch all = rows.result->data().select(positionsOf(output.columns(), rows.columns));
-  pushInParallel(query, all.rows(), next, [&](uint32_t begin, uint32_t count) { return sliceBatch(all, begin, count); });
+  pushInParallel(query, all.rows(), next,
+                 [&](uint32_t begin, uint32_t count) { return sliceBatch(all, begin, count); });
 }
 
 }  // namespace rubato

@@ -9,6 +9,7 @@ namespace rubato {
 
 void pushScan(const Scan& scan, const Layout& output, QueryContext& query, BatchOperator& next);
 void pushValues(const Values& values, const Layout& output, QueryContext& query, BatchOperator& next);
-void pushMaterialized(const Materialized& rows, const Layout& output, QueryContext& query, BatchOperator& next);
+void pushMaterialized(const Materialized& rows, const Layout& output, QueryContext& query,
+                      BatchOperator& next);
 
 }  // namespace rubato

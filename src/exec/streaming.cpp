@@ -72,7 +72,8 @@ class Projection final : public StreamingOperator {
              BatchOperator& next)
       : StreamingOperator(next), projectors_(query, [projections = std::move(projections), input] {
           auto projectors = std::make_unique<std::vector<Projector>>();
-          for (const std::vector<ExprPtr>& expressions : projections) projectors->emplace_back(expressions, input);
+          for (const std::vector<ExprPtr>& expressions : projections)
+            projectors->emplace_back(expressions, input);
           return projectors;
         }) {}
 
@@ -119,7 +120,8 @@ class Limiting final : public StreamingOperator {
 
 class Selection final : public StreamingOperator {
  public:
-  Selection(std::vector<size_t> columns, BatchOperator& next) : StreamingOperator(next), columns_(std::move(columns)) {}
+  Selection(std::vector<size_t> columns, BatchOperator& next)
+      : StreamingOperator(next), columns_(std::move(columns)) {}
 
   void push(size_t worker, Batch batch) override { pass(worker, batch.select(columns_)); }
 
@@ -142,8 +144,8 @@ class RowCounter final : public StreamingOperator {
 
 }  // namespace
 
-OperatorPtr makeFilter(const ExprPtr& predicate, const Layout& input, const Layout& output, QueryContext& query,
-                       BatchOperator& next) {
+OperatorPtr makeFilter(const ExprPtr& predicate, const Layout& input, const Layout& output,
+                       QueryContext& query, BatchOperator& next) {
   return std::make_unique<Filtering>(predicate, input, output, query, next);
 }
 
@@ -152,7 +154,9 @@ OperatorPtr makeProjection(std::vector<std::vector<ExprPtr>> projections, const 
   return std::make_unique<Projection>(std::move(projections), input, query, next);
 }
 
-OperatorPtr makeLimit(const Limit& limit, BatchOperator& next) { return std::make_unique<Limiting>(limit, next); }
+OperatorPtr makeLimit(const Limit& limit, BatchOperator& next) {
+  return std::make_unique<Limiting>(limit, next);
+}
 
 OperatorPtr makeSelection(std::vector<size_t> columns, BatchOperator& next) {
   return std::make_unique<Selection>(std::move(columns), next);

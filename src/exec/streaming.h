@@ -7,8 +7,8 @@
 // The operators that keep no rows. `input` is the layout of the batches that each is given.
 namespace rubato {
 
-OperatorPtr makeFilter(const ExprPtr& predicate, const Layout& input, const Layout& output, QueryContext& query,
-                       BatchOperator& next);
+OperatorPtr makeFilter(const ExprPtr& predicate, const Layout& input, const Layout& output,
+                       QueryContext& query, BatchOperator& next);
 // Passes each batch on once for each list of expressions.
 OperatorPtr makeProjection(std::vector<std::vector<ExprPtr>> projections, const Layout& input,
                            QueryContext& query, BatchOperator& next);

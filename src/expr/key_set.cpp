@@ -103,7 +103,8 @@ void KeySet::test(const Vector& flat, uint64_t* bits) const {
     PodVector<uint64_t> hashes(flat.size());
     hashRows(flat, hashes.data(), false);
     const uint64_t mask = words_.size() - 1;
-    testEach(flat.size(), bits, [&](uint32_t row) { return (bloomBits(hashes[row]) & ~words_[hashes[row] & mask]) == 0; });
+    testEach(flat.size(), bits,
+             [&](uint32_t row) { return (bloomBits(hashes[row]) & ~words_[hashes[row] & mask]) == 0; });
   }
   assignNullBits(flat, false, bits);
 }

@@ -186,7 +186,8 @@ void codesKernel(const uint32_t* codes, uint32_t count, const uint64_t* table, u
   } else {
     for (uint32_t row = 0; row < whole; row += kRowsPerWord) {
       uint64_t* word = bits + row / kRowsPerWord;
-      if (!testNearbyCodes(codes + row, halves, word)) *word = testScatteredCodes(codes + row, kRowsPerWord, halves);
+      if (!testNearbyCodes(codes + row, halves, word))
+        *word = testScatteredCodes(codes + row, kRowsPerWord, halves);
     }
   }
   if (whole < count) bits[whole / kRowsPerWord] = testScatteredCodes(codes + whole, count - whole, halves);
@@ -197,7 +198,8 @@ void offsetsKernel(const int64_t* values, uint32_t count, int64_t first, uint32_
   const Tag<int64_t> wide;
   for (uint32_t row = 0; row < count; row += hn::Lanes(d)) {
     const auto a = hn::BitCast(d, hn::Sub(hn::LoadU(wide, values + row), hn::Set(wide, first)));
-    const auto b = hn::BitCast(d, hn::Sub(hn::LoadU(wide, values + row + hn::Lanes(wide)), hn::Set(wide, first)));
+    const auto b =
+        hn::BitCast(d, hn::Sub(hn::LoadU(wide, values + row + hn::Lanes(wide)), hn::Set(wide, first)));
     const auto far = hn::VecFromMask(d, hn::Ne(hn::ConcatOdd(d, b, a), hn::Zero(d)));
     hn::StoreU(hn::Min(hn::Or(hn::ConcatEven(d, b, a), far), hn::Set(d, limit)), d, offsets + row);
   }
@@ -350,8 +352,8 @@ void testCodes(const uint32_t* codes, uint32_t count, const uint64_t* table, uin
   HWY_DYNAMIC_DISPATCH(codesKernel)(codes, count, table, entries, bits);
 }
 
-void testOffsets(const int64_t* values, uint32_t count, int64_t first, const uint64_t* table, uint32_t entries,
-                 uint64_t* bits) {
+void testOffsets(const int64_t* values, uint32_t count, int64_t first, const uint64_t* table,
+                 uint32_t entries, uint64_t* bits) {
   // A piece at a time, so that the offsets stay in the first-level cache.
   constexpr uint32_t kPiece = 16 * kRowsPerWord;
   uint32_t offsets[kPiece];

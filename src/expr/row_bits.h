@@ -22,8 +22,8 @@ void testStrings(const StringView* values, uint32_t count, std::span<const Strin
 void testCodes(const uint32_t* codes, uint32_t count, const uint64_t* table, uint32_t entries,
                uint64_t* bits);
 // The same for the bit numbered `value - first`. The table's last bit stands for all values outside it.
-void testOffsets(const int64_t* values, uint32_t count, int64_t first, const uint64_t* table, uint32_t entries,
-                 uint64_t* bits);
+void testOffsets(const int64_t* values, uint32_t count, int64_t first, const uint64_t* table,
+                 uint32_t entries, uint64_t* bits);
 // Whether the byte is not zero.
 void testBytes(const uint8_t* bytes, uint32_t count, uint64_t* bits);
 

@@ -30,7 +30,8 @@ class LzoDecoder {
       } else if (code >= 16) {
         const size_t length = takeLength(code, code >= 32 ? 31 : 7) + 2;
         const size_t low = takeByte();
-        const size_t distance = (takeByte() << 6 | low >> 2) + (code >= 32 ? 1 : kEndDistance + (code & 8) * 2048);
+        const size_t distance =
+            (takeByte() << 6 | low >> 2) + (code >= 32 ? 1 : kEndDistance + (code & 8) * 2048);
         if (code < 32 && distance == kEndDistance) return;
         copyMatch(length, distance, low);
       } else if (literals_ == 0) {

@@ -45,7 +45,9 @@ class FilterPusher {
       const Expr& source = *project->expressions[positionOf(column.id, project->columns)];
       return source.is(ExprKind::kColumn) ? std::optional(Column{source.column, source.type}) : std::nullopt;
     }
-    const auto among = [&](const std::vector<Column>& columns) { return std::ranges::count(columns, column) > 0; };
+    const auto among = [&](const std::vector<Column>& columns) {
+      return std::ranges::count(columns, column) > 0;
+    };
     const bool passes = plan.as<Filter>() || (plan.as<Sort>() && !plan.as<Sort>()->limit) ||
                         (plan.as<Aggregate>() && among(plan.as<Aggregate>()->keys)) ||
                         (plan.as<Rank>() && among(plan.as<Rank>()->partition));
@@ -146,7 +148,8 @@ class KeySpreader {
       if (keys > scan.table->estimateRows() || target.column.type.isNested()) return nullptr;
       if (!reduced_ && 2 * keys > distinctValuesOf(*scan.table, target.tableIndex)) return nullptr;
       KeySetPtr& set = keySets_[stageColumn];
-      if (!set) set = std::make_shared<KeySet>(target.column.type, std::span(&stage_.data().column(stageColumn), 1));
+      if (!set)
+        set = std::make_shared<KeySet>(target.column.type, std::span(&stage_.data().column(stageColumn), 1));
       return makeInKeySet(makeColumn(target.column), set);
     };
     return FilterPusher(makeFilter, settings_).push(plan, column);
@@ -161,7 +164,8 @@ class KeySpreader {
 
 PlanPtr sketch(const PlanPtr& plan, FunctionRef<bool(const Plan&)> filters, const FilterPusher& pusher,
                InputRewriter& inputs) {
-  PlanPtr sketched = inputs(plan, [&](const PlanPtr& input) { return sketch(input, filters, pusher, inputs); });
+  PlanPtr sketched =
+      inputs(plan, [&](const PlanPtr& input) { return sketch(input, filters, pusher, inputs); });
   const auto* join = plan->as<Join>();
   if (!join || !dropsUnmatchedLeftRows(join->kind) || !filters(*plan->input(1))) return sketched;
   PlanPtr left = sketched->input(0);

@@ -130,9 +130,7 @@ class TokenWriter {
   }();
 
   // The two may overlap.
-  HWY_INLINE static void copyVector(const uint8_t* from, uint8_t* to) {
-    std::memmove(to, from, kVector);
-  }
+  HWY_INLINE static void copyVector(const uint8_t* from, uint8_t* to) { std::memmove(to, from, kVector); }
 
   HWY_INLINE static size_t distanceOf(Token token, const uint8_t* input, size_t position) {
     const SymbolRange& range = kDistances[kindOf(token)];
@@ -151,7 +149,8 @@ class TokenWriter {
       return;
     }
     const hn::Full128<uint8_t> d;
-    const auto pattern = hn::TableLookupBytes(hn::LoadU(d, out - distance), hn::Load(d, kRepeats[distance].data()));
+    const auto pattern =
+        hn::TableLookupBytes(hn::LoadU(d, out - distance), hn::Load(d, kRepeats[distance].data()));
     // The largest multiple of the distance within a vector.
     const size_t step = kVector - kRepeats[distance][kVector - distance];
 #pragma nounroll
@@ -184,7 +183,8 @@ class TokenWriter {
       const auto extraBits = hn::Max(hn::ShiftRight<1>(hn::Sub(kind, set(3))), hn::Zero(d));
       const auto high = hn::Sub(hn::Sub(kind, set(1)), hn::Add(extraBits, extraBits));
       const auto skipped = hn::Sub(hn::Min(hn::And(token, set(63)), set(32)), extraBits);
-      const auto rest = hn::BitCast(d, hn::Shr(hn::LoadU(du, windows + i), hn::BitCast(du, hn::And(skipped, set(31)))));
+      const auto rest =
+          hn::BitCast(d, hn::Shr(hn::LoadU(du, windows + i), hn::BitCast(du, hn::And(skipped, set(31)))));
       const auto extra = hn::AndNot(hn::Shl(set(-1), extraBits), rest);
       const auto distance = hn::Add(hn::Or(hn::Shl(high, extraBits), extra), set(1));
       const auto source = hn::Sub(hn::Add(written, place), distance);
@@ -235,21 +235,25 @@ class TokenWriter {
       return hn::TableLookupBytes(tokens, hn::Dup128VecFromValues(d, 0x0F0B0703, 0x0E0A0602, 0, 0));
     };
     const auto ordered = [&](auto words) HWY_ATTR {
-      return hn::BitCast(d8, hn::TableLookupLanes(hn::BitCast(d, words), hn::SetTableIndices(d, kOrder.data())));
+      return hn::BitCast(d8,
+                         hn::TableLookupLanes(hn::BitCast(d, words), hn::SetTableIndices(d, kOrder.data())));
     };
     uint64_t literals = 0;
 #pragma unroll
     for (size_t i = 0; i < 64; i += 4 * kLanes) {
       const auto low = hn::BitCast(d64, hn::InterleaveLower(d, planes(i), planes(i + kLanes)));
-      const auto high = hn::BitCast(d64, hn::InterleaveLower(d, planes(i + 2 * kLanes), planes(i + 3 * kLanes)));
+      const auto high =
+          hn::BitCast(d64, hn::InterleaveLower(d, planes(i + 2 * kLanes), planes(i + 3 * kLanes)));
       hn::Store(ordered(hn::InterleaveLower(d64, low, high)), d8, values + i);
-      literals |= hn::BitsFromMask(d8, hn::Eq(ordered(hn::InterleaveUpper(d64, low, high)), hn::Zero(d8))) << i;
+      literals |= hn::BitsFromMask(d8, hn::Eq(ordered(hn::InterleaveUpper(d64, low, high)), hn::Zero(d8)))
+                  << i;
     }
     return ~literals;
   }
 
   // Sets the values of the tokens, and lists those that are not literals.
-  HWY_INLINE static uint16_t* findMatches(const Mark* marks, size_t count, uint8_t* values, uint16_t* matches) {
+  HWY_INLINE static uint16_t* findMatches(const Mark* marks, size_t count, uint8_t* values,
+                                          uint16_t* matches) {
     const hn::Full128<uint16_t> d;
     auto base = hn::Zero(d);
     for (size_t first = 0; first < count; first += 64) {
@@ -266,8 +270,8 @@ class TokenWriter {
     return matches;
   }
 
-  HWY_NOINLINE Progress copyRuns(const Mark* marks, std::span<const uint8_t> values, std::span<const uint16_t> matches,
-                               const uint8_t* input, Mark& last) {
+  HWY_NOINLINE Progress copyRuns(const Mark* marks, std::span<const uint8_t> values,
+                                 std::span<const uint16_t> matches, const uint8_t* input, Mark& last) {
     constexpr size_t kShortRun = 32;
     const uint8_t* const begin = begin_;
     const uint8_t* const end = end_;
@@ -290,7 +294,8 @@ class TokenWriter {
       const Token token = mark - marks[index];
       const size_t distance = distanceOf(token, input, bitsOf(mark));
       const size_t length = valueOf(token) + kMinMatch;
-      if (distance <= static_cast<size_t>(match - begin) && length <= std::min(distance, kVector)) [[likely]] {
+      if (distance <= static_cast<size_t>(match - begin) && length <= std::min(distance, kVector))
+          [[likely]] {
         copyVector(match - distance, match);
       } else {
         next_ = match;

@@ -284,7 +284,8 @@ void parseEncoding(Bytes message, ColumnLayout& column) {
 FileTail readFileTail(const InputFile& file) {
   FileRange content{0, file.size()};
   const Postscript postscript = readPostscript(file, content);
-  if (postscript.footerSize > content.size || postscript.statisticsSize > content.size - postscript.footerSize) {
+  if (postscript.footerSize > content.size ||
+      postscript.statisticsSize > content.size - postscript.footerSize) {
     damaged("its footer is larger than the file, so it may have been cut off");
   }
   content.size -= postscript.footerSize + postscript.statisticsSize;
@@ -311,7 +312,8 @@ StripeFooter readStripeFooter(StreamSource& source, const StripeLocation& stripe
   size_t encodings = 0;
   for (ProtoReader reader(bytesOf(message)); reader.next();) {
     if (reader.field() == 1) parseStream(reader.bytes(), rest, footer.columns);
-    if (reader.field() == 2 && encodings < typeCount) parseEncoding(reader.bytes(), footer.columns[encodings++]);
+    if (reader.field() == 2 && encodings < typeCount)
+      parseEncoding(reader.bytes(), footer.columns[encodings++]);
     if (reader.field() == 3) footer.timeZone = reader.bytes();
   }
   if (encodings < typeCount) damaged("a stripe lacks the encoding of a column");

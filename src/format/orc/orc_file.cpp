@@ -29,7 +29,8 @@ class StripeReader final : public GroupReader {
     for (uint64_t first = 0; first < rows_; first += tail_.rowIndexStride) {
       const uint64_t rows = std::min(tail_.rowIndexStride, rows_ - first);
       const Bytes statistics = index->statistics(zones.size());
-      zones.push_back({first, rows, summarize(statistics, tail_.columns[column].type, rows, tail_.writer, inUtc)});
+      zones.push_back(
+          {first, rows, summarize(statistics, tail_.columns[column].type, rows, tail_.writer, inUtc)});
     }
     return zones;
   }
@@ -50,7 +51,8 @@ class StripeReader final : public GroupReader {
 
   ValueReaderPtr makeValueReader(const StripeColumn& column) const {
     if (column.type.physical() == Physical::kString) return makeStringReader(column);
-    if (column.layout.hasDictionary) damaged(fmt::format("a column of type {} has a dictionary", column.type));
+    if (column.layout.hasDictionary)
+      damaged(fmt::format("a column of type {} has a dictionary", column.type));
     if (column.type.is(TypeKind::kDecimal)) return makeDecimalReader(column);
     if (column.type.is(TypeKind::kTimestamp)) return makeTimestampReader(column, footer_.timeZone);
     return makeNumberReader(column);

@@ -21,9 +21,11 @@ absl::TimeZone loadZone(const std::string& name) {
   if (isUtc(name)) return absl::UTCTimeZone();
   if (const std::optional<absl::TimeZone> fixed = parseFixedZone(name)) return *fixed;
   // The name becomes part of a path.
-  const bool isName = name.size() < 64 && std::ranges::all_of(name, [](unsigned char c) {
-                        return std::isalnum(c) || c == '/' || c == '_' || c == '-' || c == '+';
-                      });
+  const bool isName =
+      name.size() < 64 &&
+      std::ranges::all_of(
+          name,
+          [](unsigned char c) { return std::isalnum(c) || c == '/' || c == '_' || c == '-' || c == '+'; });
   if (!isName) damaged("a stripe's time zone is not a valid name");
   absl::TimeZone zone;
   for (const char* folder : {RUBATO_ZONEINFO "/", "/usr/share/zoneinfo/"}) {
@@ -37,7 +39,8 @@ int64_t decodeNanos(int64_t stored) {
   constexpr int64_t kFactors[] = {1, 100, 1000, 10'000, 100'000, 1'000'000, 10'000'000, 100'000'000};
   constexpr int64_t kNanosPerSecond = 1'000'000'000;
   const Int128 nanos = Int128{stored >> 3} * kFactors[stored & 7];
-  if (nanos <= -kNanosPerSecond || nanos >= kNanosPerSecond) damaged("a timestamp's fraction is out of range");
+  if (nanos <= -kNanosPerSecond || nanos >= kNanosPerSecond)
+    damaged("a timestamp's fraction is out of range");
   return static_cast<int64_t>(nanos);
 }
 

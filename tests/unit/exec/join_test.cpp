@@ -69,7 +69,8 @@ JoinCase randomCase(JoinKind kind, Shape shape, std::mt19937_64& random, PlanIds
   const auto table = [&](uint32_t rows, uint32_t firstDistinct) {
     std::vector<ColumnRecipe> recipes;
     for (size_t i = 0; i < keys; ++i) {
-      recipes.push_back({i == 0 ? shape : Shape::kDense, i == 0 ? firstDistinct : 3, random() % 2 == 0, random() % 2 == 0});
+      recipes.push_back(
+          {i == 0 ? shape : Shape::kDense, i == 0 ? firstDistinct : 3, random() % 2 == 0, random() % 2 == 0});
     }
     recipes.push_back({Shape::kDense, 5});
     return makeTable(recipes, rows, random, ids);
@@ -80,8 +81,8 @@ JoinCase randomCase(JoinKind kind, Shape shape, std::mt19937_64& random, PlanIds
     test.join.keys.push_back({test.left.column(i), test.right.column(i), !large && random() % 4 == 0});
   }
   if (random() % 2 == 0) {
-    test.join.condition =
-        makeCompare(Comparison::kLess, makeColumn(test.left.column(keys)), makeColumn(test.right.column(keys)));
+    test.join.condition = makeCompare(Comparison::kLess, makeColumn(test.left.column(keys)),
+                                      makeColumn(test.right.column(keys)));
   }
   return test;
 }

@@ -18,7 +18,8 @@ Value valueOf(Shape shape, int64_t n) {
     case Shape::kScattered:
       return Value::bigint(n < 2 ? (n == 0 ? INT64_MIN : INT64_MAX) : static_cast<int64_t>(hashInt64(n)));
     case Shape::kText:
-      return Value::varchar(std::string(n % 23, n % 5 == 0 ? '\0' : 'x') + (n > 0 ? std::to_string(n / 3) : ""));
+      return Value::varchar(std::string(n % 23, n % 5 == 0 ? '\0' : 'x') +
+                            (n > 0 ? std::to_string(n / 3) : ""));
     case Shape::kDouble: {
       const double special[] = {0.0, -0.0, NAN, -INFINITY};
       return Value::ofDouble(Type::doublePrecision(), n < 4 ? special[n] : static_cast<double>(n) / 4 - 9);
@@ -57,7 +58,8 @@ void appendRows(const Batch& batch, std::vector<Row>& rows) {
 
 }  // namespace
 
-RandomTable makeTable(std::span<const ColumnRecipe> recipes, uint32_t rows, std::mt19937_64& random, PlanIds& ids) {
+RandomTable makeTable(std::span<const ColumnRecipe> recipes, uint32_t rows, std::mt19937_64& random,
+                      PlanIds& ids) {
   Batch data({}, rows);
   std::vector<Column> columns;
   for (const ColumnRecipe& recipe : recipes) {

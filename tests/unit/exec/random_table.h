@@ -11,7 +11,16 @@ namespace rubato {
 using Row = std::vector<Value>;
 
 // Each leads joins, grouping and sorting down another path.
-enum class Shape : uint8_t { kDense, kSparse, kScattered, kAscending, kCycling, kText, kDouble, kLongDecimal };
+enum class Shape : uint8_t {
+  kDense,
+  kSparse,
+  kScattered,
+  kAscending,
+  kCycling,
+  kText,
+  kDouble,
+  kLongDecimal
+};
 inline constexpr Shape kShapes[] = {Shape::kDense,   Shape::kSparse, Shape::kScattered, Shape::kAscending,
                                     Shape::kCycling, Shape::kText,   Shape::kDouble,    Shape::kLongDecimal};
 
@@ -30,7 +39,8 @@ struct RandomTable {
   const Column& column(size_t index) const { return plan->outputs()[index]; }
 };
 
-RandomTable makeTable(std::span<const ColumnRecipe> recipes, uint32_t rows, std::mt19937_64& random, PlanIds& ids);
+RandomTable makeTable(std::span<const ColumnRecipe> recipes, uint32_t rows, std::mt19937_64& random,
+                      PlanIds& ids);
 
 // The plan's rows, in its order, from several workers.
 std::vector<Row> run(const PlanPtr& plan);

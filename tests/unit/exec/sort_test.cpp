@@ -12,10 +12,12 @@ void checkSort(Shape shape, uint32_t rows, std::optional<int64_t> limit, uint64_
                                   {kShapes[random() % std::size(kShapes)], 40, true}};
   RandomTable table = makeTable(recipes, rows, random, ids);
   Sort sort{.limit = limit};
-  for (const Column& column : table.plan->outputs()) sort.keys.push_back({column, random() % 2 == 0, random() % 2 == 0});
+  for (const Column& column : table.plan->outputs())
+    sort.keys.push_back({column, random() % 2 == 0, random() % 2 == 0});
   const auto before = [&](const Row& a, const Row& b) {
     for (size_t i = 0; i < a.size(); ++i) {
-      const bool reversed = a[i].isNull() || b[i].isNull() ? sort.keys[i].nullsFirst : sort.keys[i].descending;
+      const bool reversed =
+          a[i].isNull() || b[i].isNull() ? sort.keys[i].nullsFirst : sort.keys[i].descending;
       if (const int order = a[i].compare(b[i])) return (order < 0) != reversed;
     }
     return false;
