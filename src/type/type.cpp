@@ -37,6 +37,7 @@ Physical Type::physical() const {
     case TypeKind::kInteger:
     case TypeKind::kBigint:
     case TypeKind::kDate:
+    case TypeKind::kTime:
     case TypeKind::kIntervalYearMonth:
     case TypeKind::kIntervalDaySecond:
       return Physical::kInt64;
@@ -47,6 +48,12 @@ Physical Type::physical() const {
       return size_ <= kMaxShortDecimalPrecision ? Physical::kInt64 : Physical::kInt128;
     case TypeKind::kTimestamp:
       return size_ <= kMaxShortTimestampPrecision ? Physical::kInt64 : Physical::kInt128;
+    case TypeKind::kUuid:
+    case TypeKind::kIpAddress:
+    case TypeKind::kTimeWithZone:
+    case TypeKind::kTimestampWithZone:
+      return Physical::kInt128;
+    case TypeKind::kJson:
     case TypeKind::kChar:
     case TypeKind::kVarchar:
     case TypeKind::kVarbinary:
@@ -73,8 +80,14 @@ std::string_view Type::baseName() const {
                                                 "char",
                                                 "varchar",
                                                 "varbinary",
+                                                "json",
+                                                "uuid",
+                                                "ipaddress",
                                                 "date",
+                                                "time",
+                                                "time with time zone",
                                                 "timestamp",
+                                                "timestamp with time zone",
                                                 "interval year to month",
                                                 "interval day to second",
                                                 "array",
@@ -86,7 +99,9 @@ std::string_view Type::baseName() const {
 
 std::string Type::toString() const {
   if (is(TypeKind::kDecimal)) return fmt::format("decimal({},{})", size_, scale());
-  if (is(TypeKind::kTimestamp) || (isText() && size_ != kUnbounded)) {
+  if (isZoned())
+    return fmt::format("{}({}) with time zone", is(TypeKind::kTimeWithZone) ? "time" : "timestamp", size_);
+  if (isTimeOrTimestamp() || (isText() && size_ != kUnbounded)) {
     return fmt::format("{}({})", baseName(), size_);
   }
   std::string text(baseName());

@@ -22,8 +22,14 @@ enum class TypeKind : uint8_t {
   kChar,
   kVarchar,
   kVarbinary,
+  kJson,
+  kUuid,
+  kIpAddress,
   kDate,
+  kTime,
+  kTimeWithZone,
   kTimestamp,
+  kTimestampWithZone,
   kIntervalYearMonth,
   kIntervalDaySecond,
   kArray,
@@ -35,13 +41,18 @@ enum class TypeKind : uint8_t {
 enum class Physical : uint8_t {
   kBool,    // uint8_t 0 or 1: boolean, unknown
   kInt64,   // every integer; decimal to 18 digits, unscaled; date in days, timestamp to 6 digits in
-            // microseconds, both from 1970; intervals in months or milliseconds
-  kInt128,  // longer decimals, unscaled; longer timestamps in picoseconds
+            // microseconds, both from 1970; time in picoseconds; intervals in months or milliseconds
+  kInt128,  // longer decimals, unscaled; longer timestamps in picoseconds; zoned types (see kZoneBits);
+            // uuid and ipaddress with the top bit flipped, so that they sort as signed numbers
   kDouble,  // double; real, widened
-  kString,  // StringView: varchar, varbinary, and char without its trailing spaces
+  kString,  // StringView: varchar, varbinary, json, and char without its trailing spaces
   kRange,   // ElementRange into the children: array, map
   kRow,     // children only
 };
+
+// A time or timestamp with time zone is picoseconds in UTC, shifted left by this, and its zone in the bits
+// below. Two are equal if their instants are, whatever their zones.
+inline constexpr int kZoneBits = 16;
 
 // A SQL type. A small value, cheap to copy.
 class Type {
@@ -64,6 +75,12 @@ class Type {
   static Type character(int32_t length) { return Type(TypeKind::kChar, length); }
   static Type varchar(int32_t length = kUnbounded) { return Type(TypeKind::kVarchar, length); }
   static Type varbinary() { return Type(TypeKind::kVarbinary); }
+  static Type json() { return Type(TypeKind::kJson); }
+  static Type uuid() { return Type(TypeKind::kUuid); }
+  static Type ipAddress() { return Type(TypeKind::kIpAddress); }
+  static Type time(int32_t precision) { return Type(TypeKind::kTime, precision); }
+  static Type timeWithZone(int32_t precision) { return Type(TypeKind::kTimeWithZone, precision); }
+  static Type timestampWithZone(int32_t precision) { return Type(TypeKind::kTimestampWithZone, precision); }
   static Type date() { return Type(TypeKind::kDate); }
   static Type timestamp(int32_t precision) { return Type(TypeKind::kTimestamp, precision); }
   static Type intervalYearMonth() { return Type(TypeKind::kIntervalYearMonth); }
@@ -77,7 +94,7 @@ class Type {
   bool is(TypeKind kind) const { return kind_ == kind; }
   Physical physical() const;
 
-  int32_t precision() const { return size_; }  // decimal, timestamp
+  int32_t precision() const { return size_; }  // decimal, times and timestamps
   int32_t length() const { return size_; }     // char, varchar
   int32_t scale() const { return scale_; }     // decimal
   std::span<const Type> children() const;
@@ -88,6 +105,11 @@ class Type {
   bool isNumeric() const { return kind_ >= TypeKind::kTinyint && kind_ <= TypeKind::kDecimal; }
   bool isText() const { return is(TypeKind::kChar) || is(TypeKind::kVarchar); }
   bool isNested() const { return kind_ >= TypeKind::kArray; }
+
+  bool isZoned() const { return is(TypeKind::kTimeWithZone) || is(TypeKind::kTimestampWithZone); }
+  bool isTimeOrTimestamp() const { return kind_ >= TypeKind::kTime && kind_ <= TypeKind::kTimestampWithZone; }
+  // Whether stored values compare as the SQL values do. Others go through vector/row_order.h.
+  bool comparesAsStored() const { return !isNested() && !isZoned(); }
 
   // As Trino spells it: "decimal(12,2)", "array(varchar)".
   std::string toString() const;
