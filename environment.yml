@@ -32,6 +32,9 @@ dependencies:
   - fast_float
   - libutf8proc
   - pcre2
+  - simdjson
+  - openssl
+  - zlib
   # Interfaces
   - cli11
   - libedit
