@@ -56,12 +56,6 @@ class FlatArguments {
   std::vector<std::pair<VectorPtr, VectorPtr>> flattened_;
 };
 
-GroupIds someRows(const GroupIds& groups, Rows rows, PodVector<uint32_t>& ids) {
-  if (rows.size() == groups.rows) return groups;
-  if (groups.ids) gather(groups.ids, sizeof(uint32_t), rows, ids.resize(rows.size()));
-  return {groups.ids ? ids.data() : nullptr, static_cast<uint32_t>(rows.size()), groups.groups, false};
-}
-
 // The calls that share a FILTER, or have none, with one evaluator for their arguments.
 class CallSet {
  public:
@@ -79,7 +73,7 @@ class CallSet {
     Batch kept = batch;
     kept.keep(rows);
     PodVector<uint32_t> ids;
-    addAll(kept, someRows(groups, rows, ids), table);
+    addAll(kept, groupsOfRows(groups, rows, ids), table);
   }
 
  private:
@@ -98,28 +92,10 @@ class CallSet {
       const AggregateFunction& function = *aggregate_.calls[index].function;
       std::vector<VectorPtr> arguments;
       for (size_t i = 0; i < function.parameterTypes.size(); ++i, ++next) {
-        if (!function.readsValues && !(*next)->mayHaveNulls()) continue;
-        arguments.push_back(function.acceptsNarrow ? flat.get(*next) : widen(flat.get(*next)));
+        arguments.push_back(function.readsValues ? flat.get(*next) : *next);
       }
-      PodVector<uint32_t> ids;
-      const GroupIds present = dropNulls(groups, arguments, ids);
-      if (!function.readsValues) arguments.clear();
-      table.accumulator(index).add(present, arguments);
+      accumulate(function, table.accumulator(index), groups, std::move(arguments));
     }
-  }
-
-  static GroupIds dropNulls(GroupIds groups, std::vector<VectorPtr>& arguments, PodVector<uint32_t>& ids) {
-    for (const VectorPtr& nullable : arguments) {
-      if (!nullable->nulls()) continue;
-      PodVector<uint32_t> rows(groups.rows);
-      const Rows present = rows.first(selectZero(nullable->nulls(), groups.rows, rows.data()));
-      if (present.size() == groups.rows) continue;
-      PodVector<uint32_t> narrowed;
-      groups = someRows(groups, present, narrowed);
-      ids = std::move(narrowed);
-      for (VectorPtr& argument : arguments) argument = take(argument, present);
-    }
-    return groups;
   }
 
   const Aggregate& aggregate_;

@@ -33,8 +33,8 @@ class Accumulator {
 
   // Adds empty groups up to this count.
   virtual void grow(uint32_t groups) = 0;
-  // Called for every batch. Arguments are flat and hold no NULL, as the caller leaves out such rows.
-  // They may be narrow if the function accepts that.
+  // Called for every batch. Arguments are flat, and hold NULLs only where the function's keepsNulls says
+  // so. They may be narrow if the function accepts that. `accumulate` sees to all this.
   virtual void add(const GroupIds& groups, std::span<const VectorPtr> arguments) = 0;
   // The states of some groups as flat or constant vectors, to merge into another accumulator or to spill.
   virtual std::vector<VectorPtr> save(uint32_t firstGroup, uint32_t count) const = 0;
@@ -47,6 +47,7 @@ enum class AggregateKind : uint8_t { kOther, kCount, kSum, kAvg, kMin, kMax, kAn
 
 // One overload, bound to the types of one call. count(*) is count with no parameters.
 struct AggregateFunction {
+  // Calls with the same name and arguments are the same, so it also spells out an ORDER BY.
   std::string name;
   AggregateKind kind = AggregateKind::kOther;
   // The caller coerces the arguments to these.
@@ -57,10 +58,19 @@ struct AggregateFunction {
   bool acceptsNarrow = false;
   // If false, only the arguments' NULLs matter, and its accumulators are given no arguments.
   bool readsValues = true;
+  // For each argument, whether a row counts even though it is NULL there. Missing entries are false.
+  std::vector<bool> keepsNulls;
 
   std::function<std::unique_ptr<Accumulator>()> makeAccumulator;
 };
 
 using AggregateFunctionPtr = std::shared_ptr<const AggregateFunction>;
+
+// Adds the rows that count to an accumulator of the function. Arguments may have any encoding but lazy.
+void accumulate(const AggregateFunction& function, Accumulator& accumulator, GroupIds groups,
+                std::vector<VectorPtr> arguments);
+
+// The groups of some of the rows, which ascend. `ids` may hold them.
+GroupIds groupsOfRows(const GroupIds& groups, Rows rows, PodVector<uint32_t>& ids);
 
 }  // namespace rubato
