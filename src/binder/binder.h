@@ -37,6 +37,8 @@ struct BindContext {
   int64_t startMicros = 0;
   // One for each `?`, in order.
   std::vector<Value> parameters;
+  // For a statement that is only described: these stand for the `?`, so that the plan shows their casts.
+  std::vector<Column> parameterColumns;
 };
 
 struct BoundQuery {

@@ -49,6 +49,9 @@ class Binding {
   TablePtr table(const ast::QualifiedName& name);
   TablePtr files(const std::string& path);
 
+  // Binds a view's query: table names are relative to the view's schema. Throws VIEW_IS_RECURSIVE.
+  void insideView(const Table& view, FunctionRef<void()> bind);
+
   const Value& parameter(const ast::Expression& mark) const;
 
  private:
@@ -57,6 +60,7 @@ class Binding {
   int nesting_ = 0;
   int repeating_ = 0;
   int64_t size_ = 0;
+  std::vector<const Table*> views_;
   std::unordered_map<const Plan*, int> depths_;
   std::unordered_map<std::string, TablePtr> tables_;
   std::unordered_map<std::string, TablePtr> files_;

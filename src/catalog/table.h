@@ -16,11 +16,22 @@ struct TableName {
   std::string table;
 
   std::string toString() const { return catalog.empty() ? table : catalog + "." + schema + "." + table; }
+  bool operator==(const TableName&) const = default;
 };
 
 struct ColumnSchema {
   std::string name;
   Type type;
+  std::optional<std::string> comment;
+};
+
+// A stored query.
+struct ViewDefinition {
+  std::string sql;
+  // What its table names are relative to: the session's when it was created. May be empty.
+  std::string catalog;
+  std::string schema;
+  bool runsAsInvoker = false;
 };
 
 // For estimates only: no answer may depend on these.
@@ -38,6 +49,9 @@ class Table {
 
   virtual const TableName& name() const = 0;
   virtual const std::vector<ColumnSchema>& columns() const = 0;
+  virtual std::optional<std::string> comment() const { return std::nullopt; }
+  // Null unless this is a view, which is never scanned: the binder puts its query in its place.
+  virtual const ViewDefinition* view() const { return nullptr; }
   // Differs whenever the data or the columns may differ.
   virtual std::string version() const = 0;
 

@@ -21,7 +21,7 @@ bool mentionsUnknown(const Type& type) {
 void checkColumns(const std::vector<ColumnSchema>& columns, const StatementContext& context) {
   std::set<std::string_view> names;
   for (size_t i = 0; i < columns.size(); ++i) {
-    const auto& [name, type] = columns[i];
+    const auto& [name, type, comment] = columns[i];
     if (name.empty()) {
       context.refuse(ErrorCode::kMissingColumnName, "Column name not specified at position {}", i + 1);
     }
