@@ -33,8 +33,6 @@ struct BindContext {
   std::string catalog;
   std::string schema;
   std::string user;
-  // When the statement started, in microseconds from 1970: current_date and localtimestamp.
-  int64_t startMicros = 0;
   // One for each `?`, in order.
   std::vector<Value> parameters;
   // For a statement that is only described: these stand for the `?`, so that the plan shows their casts.

@@ -197,7 +197,8 @@ Value sessionValue(const ast::Expression& keyword, const BindContext& context) {
   if (keyword.text == "current_catalog") return textOrNull(context.catalog);
   if (keyword.text == "current_schema") return textOrNull(context.schema);
   if (keyword.text == "current_path") return Value::varchar("");
-  const Value now = Value::ofInteger(Type::timestamp(Type::kMaxShortTimestampPrecision), context.startMicros);
+  const Value now = Value::ofInteger(Type::timestamp(Type::kMaxShortTimestampPrecision),
+                                     SessionTimeScope::current().startMicros);
   if (keyword.text == "current_date") return castValue(now, Type::date());
   if (keyword.text != "localtimestamp") {
     fail(ErrorCode::kNotSupported, "{} is not supported; localtimestamp is", keyword.text);

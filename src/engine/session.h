@@ -1,11 +1,13 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
 #include "optimizer/optimizer.h"
+#include "type/session_time.h"
 #include "type/type.h"
 
 namespace rubato {
@@ -34,6 +36,9 @@ class Session {
   // In lower case; empty if not set.
   std::string catalog;
   std::string schema;
+  // The client's, and the one that SET TIME ZONE has put in its place.
+  ZoneId clientZone = kUtcZone;
+  std::optional<ZoneId> chosenZone;
   // The SQL of each prepared statement.
   TextByName prepared;
 

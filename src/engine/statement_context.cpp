@@ -28,8 +28,8 @@ StatementContext::StatementContext(Engine& engine, Session& session, QueryContex
               .ids = ids,
               .catalog = session.catalog,
               .schema = session.schema,
-              .user = session.user,
-              .startMicros = nowInMicros()} {}
+              .user = session.user},
+      time_({session.chosenZone.value_or(session.clientZone), nowInMicros()}) {}
 
 TablePtr StatementContext::findTable(const TableName& name) {
   TablePtr& table = tablesByName_[{name.catalog, name.schema, name.table}];

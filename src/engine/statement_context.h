@@ -60,6 +60,7 @@ class StatementContext final : private TableResolver {
   std::vector<std::string> schemas(const std::string& catalog) override;
   std::vector<std::string> tables(const std::string& catalog, const std::string& schema) override;
 
+  SessionTimeScope time_;
   std::map<std::vector<std::string>, TablePtr> tablesByName_;
   std::map<std::string, TablePtr> tablesByPath_;
 };

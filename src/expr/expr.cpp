@@ -48,7 +48,8 @@ ExprPtr makeLogical(ExprKind kind, std::vector<ExprPtr> arguments) {
 }
 
 bool sameFunction(const ScalarFunctionPtr& a, const ScalarFunctionPtr& b) {
-  return a == b || (a && b && a->name == b->name && a->op == b->op && a->parameterTypes == b->parameterTypes);
+  return a == b || (a && b && a->name == b->name && a->op == b->op &&
+                    a->parameterTypes == b->parameterTypes && a->session == b->session);
 }
 
 // A subtree in several places is rewritten once, and stays shared.

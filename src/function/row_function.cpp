@@ -61,14 +61,17 @@ NoValue CheckedCall::failFormatted(ErrorCode code, fmt::string_view format, fmt:
 
 void RowKernel::install(ScalarFunction& function, Loop loop) {
   function.acceptsNarrow = true;
-  function.makeKernel = [parameters = function.parameterTypes, result = function.resultType, loop] {
-    return std::make_unique<RowKernel>(parameters, result, loop);
+  function.makeKernel = [parameters = function.parameterTypes, result = function.resultType, loop,
+                         session = function.session] {
+    return std::make_unique<RowKernel>(parameters, result, loop, session);
   };
 }
 
-RowKernel::RowKernel(std::vector<Type> parameterTypes, Type resultType, Loop loop) : loop_(loop) {
+RowKernel::RowKernel(std::vector<Type> parameterTypes, Type resultType, Loop loop, SessionTime session)
+    : loop_(loop) {
   call_.parameterTypes_ = std::move(parameterTypes);
   call_.resultType_ = std::move(resultType);
+  call_.session_ = session;
 }
 
 VectorPtr RowKernel::apply(std::span<const VectorPtr> arguments, uint32_t rows, RowErrors& errors) {

@@ -89,6 +89,8 @@ class Call {
 
   const Type& type(size_t argument) const { return parameterTypes_[argument]; }
   const Type& resultType() const { return resultType_; }
+  // That of the ScalarFunction.
+  const SessionTime& session() const { return session_; }
 
   // For functions with any number of arguments.
   size_t argumentCount() const { return slots_.size(); }
@@ -125,6 +127,7 @@ class Call {
 
   std::vector<Type> parameterTypes_;
   Type resultType_;
+  SessionTime session_;
   std::span<const VectorPtr> arguments_;
   std::vector<ColumnSlots> slots_;
   Vector* result_ = nullptr;
@@ -159,7 +162,7 @@ class RowKernel final : public ScalarKernel {
 
   static void install(ScalarFunction& function, Loop loop);
 
-  RowKernel(std::vector<Type> parameterTypes, Type resultType, Loop loop);
+  RowKernel(std::vector<Type> parameterTypes, Type resultType, Loop loop, SessionTime session = {});
   VectorPtr apply(std::span<const VectorPtr> arguments, uint32_t rows, RowErrors& errors) override;
 
   template <auto kFunction, bool kTakesCall, typename... Parameters>

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "function/row_errors.h"
+#include "type/session_time.h"
 #include "vector/vector.h"
 
 namespace rubato {
@@ -33,6 +34,8 @@ struct ScalarFunction {
   // The caller coerces the arguments to these.
   std::vector<Type> parameterTypes;
   Type resultType;
+  // The parts that the result depends on, and zero for the rest. Two functions that differ here differ.
+  SessionTime session;
 
   bool deterministic = true;
   // False only if no input makes it fail.

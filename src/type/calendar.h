@@ -16,6 +16,10 @@ inline constexpr int64_t kMicrosPerMilli = 1000;
 inline constexpr int64_t kMicrosPerSecond = kMillisPerSecond * kMicrosPerMilli;
 inline constexpr int64_t kMicrosPerDay = kMillisPerDay * kMicrosPerMilli;
 inline constexpr int64_t kPicosPerMicro = 1'000'000;
+inline constexpr int64_t kPicosPerMilli = kMicrosPerMilli * kPicosPerMicro;
+inline constexpr int64_t kPicosPerSecond = kMicrosPerSecond * kPicosPerMicro;
+inline constexpr int64_t kPicosPerDay = kMicrosPerDay * kPicosPerMicro;
+inline constexpr int64_t kSecondsPerDay = kMillisPerDay / kMillisPerSecond;
 
 // Division that rounds down, and its remainder, for a positive divisor.
 template <typename T>
@@ -76,6 +80,13 @@ constexpr CivilDate toCivil(int64_t days) {
 // 1 for Monday to 7 for Sunday.
 constexpr int64_t dayOfWeek(int64_t days) { return (floorMod(days, 7) + 3) % 7 + 1; }
 
+constexpr int64_t dayOfYear(int64_t days) { return days - toDays({toCivil(days).year, 1, 1}) + 1; }
+
+// An ISO week belongs to the year of its Thursday.
+constexpr int64_t thursdayOfWeek(int64_t days) { return days - dayOfWeek(days) + 4; }
+constexpr int64_t weekOfYear(int64_t days) { return (dayOfYear(thursdayOfWeek(days)) + 6) / 7; }
+constexpr int64_t yearOfWeek(int64_t days) { return toCivil(thursdayOfWeek(days)).year; }
+
 // A day that the target month lacks becomes its last day.
 constexpr int64_t addMonths(int64_t days, int64_t months) {
   const CivilDate date = toCivil(days);
@@ -98,7 +109,12 @@ struct Timestamp {
     return micros >= -kMaxDays * kMicrosPerDay && micros <= kMaxDays * kMicrosPerDay;
   }
   static constexpr Timestamp fromPicos(Int128 picos) {
-    return {static_cast<int64_t>(floorDiv(picos, kPicosPerMicro)), floorMod(picos, kPicosPerMicro)};
+    // Long division in 32-bit steps, of a number made positive: dividing 128 bits at once is a slow call.
+    const UInt128 biased = static_cast<UInt128>(picos) + (UInt128{kPicosPerMicro} << 63);
+    const auto high = static_cast<uint64_t>(biased >> 32);
+    const uint64_t low = (high % kPicosPerMicro) << 32 | static_cast<uint32_t>(biased);
+    const uint64_t micros = (high / kPicosPerMicro << 32) + low / kPicosPerMicro - (uint64_t{1} << 63);
+    return {static_cast<int64_t>(micros), static_cast<int64_t>(low % kPicosPerMicro)};
   }
   constexpr Int128 toPicos() const { return Int128{micros} * kPicosPerMicro + picos; }
   // To fewer digits after the second; a half goes to the later time.

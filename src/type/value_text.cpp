@@ -51,7 +51,6 @@ void appendDate(std::string& out, int64_t days) {
 
 // " 04:05:06.007"
 void appendTimeOfDay(std::string& out, int64_t picos, int32_t precision) {
-  constexpr int64_t kPicosPerSecond = kMicrosPerSecond * kPicosPerMicro;
   const int64_t seconds = picos / kPicosPerSecond;
   appendTwoDigits(out, ' ', seconds / 3600);
   appendTwoDigits(out, ':', seconds / 60 % 60);

@@ -12,13 +12,6 @@ int64_t civilField(int64_t days) {
   return fieldOf(toCivil(days), kField);
 }
 
-int64_t dayOfYear(int64_t days) { return days - toDays({toCivil(days).year, 1, 1}) + 1; }
-
-// An ISO week belongs to the year of its Thursday.
-int64_t thursdayOfWeek(int64_t days) { return days - dayOfWeek(days) + 4; }
-int64_t weekOfYear(int64_t days) { return (dayOfYear(thursdayOfWeek(days)) + 6) / 7; }
-int64_t yearOfWeek(int64_t days) { return toCivil(thursdayOfWeek(days)).year; }
-
 int64_t lastDayOfMonth(int64_t days) {
   const CivilDate date = toCivil(days);
   return days - date.day + daysInMonth(date.year, date.month);

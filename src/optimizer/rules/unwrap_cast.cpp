@@ -2,13 +2,13 @@
 #include <cmath>
 
 #include "optimizer/rules.h"
+#include "type/calendar.h"
 
 namespace rubato {
 namespace {
 
 // Doubles below this stand for one integer each.
 constexpr double kExactDoubles = 0x1p53;
-constexpr int64_t kSecondsPerDay = 86400;
 
 struct Bounds {
   Int128 min;
