@@ -11,6 +11,7 @@
 namespace rubato::binder {
 
 class Aggregation;
+class Windowing;
 
 enum class Clause : uint8_t {
   kSelect,
@@ -33,6 +34,8 @@ struct Site {
   Prerequisites& prerequisites;
   // Set where the rows have been grouped.
   Aggregation* aggregation = nullptr;
+  // Set where window functions may be called.
+  Windowing* windowing = nullptr;
 
   Binding& binding() const { return surroundings.binding; }
 };

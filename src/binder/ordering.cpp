@@ -47,8 +47,8 @@ Limit bindLimit(const ast::Query& query, Binding& binding) {
 // A row is kept if the first row that ties with it is within the count.
 PlanPtr firstWithTies(PlanPtr input, std::vector<SortKey> keys, int64_t count, Binding& binding) {
   const Column rank = binding.newColumn("rank", Type::bigint());
-  PlanPtr ranked =
-      binding.plan(Rank{.order = std::move(keys), .tiesShare = true, .output = rank}, {std::move(input)});
+  PlanPtr ranked = binding.plan(Window{.order = std::move(keys), .calls = {rankingCall("rank", rank)}},
+                                {std::move(input)});
   return binding.plan(Filter{makeCompare(Comparison::kLessOrEqual, makeColumn(rank), bigintLiteral(count))},
                       {std::move(ranked)});
 }
@@ -86,11 +86,10 @@ Relation orderAndLimit(Relation input, const Ordering& ordering, const ast::Quer
   plan = projection.over(std::move(plan));
 
   if (limit.count && query.limit->withTies) {
-    plan = firstWithTies(std::move(plan), std::move(keys), limit.offset + *limit.count, binding);
+    plan = firstWithTies(std::move(plan), keys, limit.offset + *limit.count, binding);
     limit.count.reset();
-  } else if (!keys.empty()) {
-    plan = binding.plan(Sort{std::move(keys)}, {std::move(plan)});
   }
+  if (!keys.empty()) plan = binding.plan(Sort{std::move(keys)}, {std::move(plan)});
   if (limit.offset > 0 || limit.count) plan = binding.plan(limit, {std::move(plan)});
   return {keepColumns(binding, std::move(plan), outputs), std::move(input.fields)};
 }

@@ -52,8 +52,9 @@ PlanPtr unionAll(std::vector<PlanPtr> inputs, Binding& binding) {
 
 // Numbers equal rows from 1, so that each copy of a row matches one copy on the other side.
 PlanPtr numberCopies(PlanPtr input, Binding& binding) {
-  Rank rank{.partition = input->outputs(), .output = binding.newColumn("copy", Type::bigint())};
-  return binding.plan(std::move(rank), {std::move(input)});
+  Window window{.partition = input->outputs(),
+                .calls = {rankingCall("row_number", binding.newColumn("copy", Type::bigint()))}};
+  return binding.plan(std::move(window), {std::move(input)});
 }
 
 // The left rows that are, or are not, among the right ones.

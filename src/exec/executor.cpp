@@ -88,7 +88,7 @@ class Pipelines {
     feed(*plan.input(), read, makeSorting(sort, read, query_, *selection));
   }
 
-  void run(const Rank& rank, const Plan& plan, const Layout& output, BatchOperator& next) {
+  void run(const Window& rank, const Plan& plan, const Layout& output, BatchOperator& next) {
     const Layout read(plan.input()->outputs());
     const OperatorPtr selection = makeSelection(positionsOf(output.columns(), plan.outputs()), next);
     feed(*plan.input(), read, makeRanking(rank, read, query_, *selection));

@@ -132,7 +132,7 @@ class TopSorting final : public Sorting {
   PerWorker<TopRows> candidates_;
 };
 
-std::vector<SortKey> keysOf(const Rank& rank) {
+std::vector<SortKey> keysOf(const Window& rank) {
   std::vector<SortKey> keys;
   keys.reserve(rank.partition.size() + rank.order.size());
   for (const Column& column : rank.partition) keys.push_back({column});
@@ -142,10 +142,10 @@ std::vector<SortKey> keysOf(const Rank& rank) {
 
 class Ranking final : public Sorting {
  public:
-  Ranking(const Rank& rank, const Layout& input, QueryContext& query, BatchOperator& next)
+  Ranking(const Window& rank, const Layout& input, QueryContext& query, BatchOperator& next)
       : Sorting(keysOf(rank), UINT64_MAX, input, query, next),
         partitionKeys_(rank.partition.size()),
-        tiesShare_(rank.tiesShare) {}
+        tiesShare_(rank.calls[0].function.kind == WindowKind::kRank) {}
 
  protected:
   void extend(Batch& batch, std::span<const SortColumn> columns, Rows rows) override {
@@ -183,7 +183,7 @@ OperatorPtr makeSorting(const Sort& sort, const Layout& input, QueryContext& que
   return std::make_unique<Sorting>(sort.keys, sort.limit.value_or(INT64_MAX), input, query, next);
 }
 
-OperatorPtr makeRanking(const Rank& rank, const Layout& input, QueryContext& query, BatchOperator& next) {
+OperatorPtr makeRanking(const Window& rank, const Layout& input, QueryContext& query, BatchOperator& next) {
   return std::make_unique<Ranking>(rank, input, query, next);
 }
 

@@ -9,6 +9,6 @@ namespace rubato {
 
 OperatorPtr makeSorting(const Sort& sort, const Layout& input, QueryContext& query, BatchOperator& next);
 // Adds the rank as a last column.
-OperatorPtr makeRanking(const Rank& rank, const Layout& input, QueryContext& query, BatchOperator& next);
+OperatorPtr makeRanking(const Window& rank, const Layout& input, QueryContext& query, BatchOperator& next);
 
 }  // namespace rubato

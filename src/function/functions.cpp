@@ -123,6 +123,22 @@ AggregateFunctionPtr resolveAggregate(std::string_view name, std::span<const Typ
   failNotFound(name, arguments);
 }
 
+bool isWindowFunction(std::string_view name) {
+  return std::ranges::any_of(FunctionRegistry::builtIn().find(name),
+                             [](const Entry* entry) { return entry->window.has_value(); });
+}
+
+WindowFunction resolveWindow(std::string_view name, std::span<const Type> arguments) {
+  if (isAggregateFunction(name)) {
+    const AggregateFunctionPtr function = resolveAggregate(name, arguments);
+    return {function->name, WindowKind::kAggregate, function->parameterTypes, function->resultType, function};
+  }
+  auto match = mostSpecificOverload(name, arguments);
+  if (!match) failNotFound(name, arguments);
+  if (!match->entry->window) fail(ErrorCode::kFunctionNotWindow, "Not a window function: {}", name);
+  return {std::string(name), *match->entry->window, std::move(match->types.parameters), match->types.result};
+}
+
 ScalarFunctionPtr resolveScalar(std::string_view name, std::span<const Type> arguments) {
   auto match = mostSpecificOverload(name, arguments);
   if (!match) failNotFound(name, arguments);

@@ -4,6 +4,8 @@
 
 namespace rubato {
 
+void registerWindowFunctions(FunctionRegistry& registry);
+
 std::vector<std::string_view> FunctionRegistry::Entry::allNames() const {
   std::vector<std::string_view> all;
   for (size_t begin = 0; begin < names.size(); begin += all.back().size() + 1) {
@@ -18,7 +20,7 @@ const FunctionRegistry& FunctionRegistry::builtIn() {
     for (const auto registerFamily :
          {registerArithmetic, registerDecimalArithmetic, registerDateTimeArithmetic, registerLike,
           registerGenericFunctions, registerMathFunctions, registerRounding, registerStringFunctions,
-          registerStringSearch, registerDateTimeFields, registerAggregates}) {
+          registerStringSearch, registerDateTimeFields, registerAggregates, registerWindowFunctions}) {
       registerFamily(all);
     }
     return all;
@@ -33,6 +35,12 @@ void FunctionRegistry::scalar(std::string_view names, const FunctionDoc& doc,
 
 void FunctionRegistry::aggregate(std::string_view names, const FunctionDoc& doc, AggregateBinder binder) {
   entries_.push_back({.names = names, .doc = doc, .bindAggregate = std::move(binder)});
+}
+
+void FunctionRegistry::window(std::string_view name, const FunctionDoc& doc, WindowKind kind,
+                              std::initializer_list<std::string_view> signatures) {
+  entries_.push_back({.names = name, .doc = doc, .window = kind});
+  for (const std::string_view signature : signatures) entries_.back().overloads.push_back({signature});
 }
 
 std::vector<const FunctionRegistry::Entry*> FunctionRegistry::find(std::string_view name) const {

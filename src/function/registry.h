@@ -1,12 +1,14 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
 #include "function/aggregate_function.h"
 #include "function/scalar_function.h"
+#include "function/window_function.h"
 
 namespace rubato {
 
@@ -42,6 +44,8 @@ class FunctionRegistry {
     // Either of these two is set.
     std::vector<ScalarOverload> overloads;
     AggregateBinder bindAggregate;
+    // Set if it exists only with OVER. Its overloads then have no implementation.
+    std::optional<WindowKind> window;
 
     std::vector<std::string_view> allNames() const;
   };
@@ -54,6 +58,8 @@ class FunctionRegistry {
   void scalar(std::string_view names, const FunctionDoc& doc,
               std::initializer_list<ScalarOverload> overloads);
   void aggregate(std::string_view names, const FunctionDoc& doc, AggregateBinder binder);
+  void window(std::string_view name, const FunctionDoc& doc, WindowKind kind,
+              std::initializer_list<std::string_view> signatures);
 
   std::span<const Entry> entries() const { return entries_; }
   std::vector<const Entry*> find(std::string_view name) const;

@@ -225,12 +225,16 @@ class Estimator::Memo {
   Statistics estimate(const Plan& plan, const Sort& sort) { return limited(plan, sort.limit); }
   Statistics estimate(const Plan& plan, const Limit& limit) { return limited(plan, limit.count); }
 
-  Statistics estimate(const Plan& plan, const Rank& rank) {
+  Statistics estimate(const Plan& plan, const Window& window) {
     Statistics result = of(plan.input());
     const double partitionRows =
-        std::max(result.rows / std::max(result.distinctValues(rank.partition), 1.0), 1.0);
-    result.columns.push_back(unknownColumn(rank.output.id, &plan, partitionRows));
-    result.columns.back().range = {1, partitionRows};
+        std::max(result.rows / std::max(result.distinctValues(window.partition), 1.0), 1.0);
+    for (const WindowCall& call : window.calls) {
+      const bool numbersRows = call.function.kind <= WindowKind::kDenseRank;
+      result.columns.push_back(
+          unknownColumn(call.output.id, &plan, numbersRows ? partitionRows : result.rows));
+      if (numbersRows) result.columns.back().range = {1, partitionRows};
+    }
     return result;
   }
 

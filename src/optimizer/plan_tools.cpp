@@ -49,8 +49,12 @@ struct PartVisitor {
       each(part.keys, part.calls);
     } else if constexpr (kIsAnyOf<T, Sort>) {
       each(part.keys);
-    } else if constexpr (kIsAnyOf<T, Rank>) {
-      each(part.partition, part.order, part.output);
+    } else if constexpr (kIsAnyOf<T, Window>) {
+      each(part.partition, part.order, part.calls);
+    } else if constexpr (kIsAnyOf<T, WindowCall>) {
+      each(part.output, part.arguments, part.filter, part.frame.start, part.frame.end);
+    } else if constexpr (kIsAnyOf<T, FrameBound>) {
+      each(part.offset, part.limit, part.key);
     } else if constexpr (kIsAnyOf<T, Join>) {
       each(part.keys, part.condition, part.markTest);
       if (part.kind == JoinKind::kMark) each(part.mark);

@@ -14,7 +14,7 @@ bool neverRepeatsRows(const Plan& plan) {
     return join->kind == JoinKind::kSemi || join->kind == JoinKind::kAnti || join->kind == JoinKind::kMark ||
            join->kind == JoinKind::kSingle;
   }
-  return plan.as<Filter>() || plan.as<Project>() || plan.as<Sort>() || plan.as<Limit>() || plan.as<Rank>();
+  return plan.as<Filter>() || plan.as<Project>() || plan.as<Sort>() || plan.as<Limit>() || plan.as<Window>();
 }
 
 int64_t maxRows(const Plan& plan, int depth) {
@@ -35,11 +35,14 @@ int64_t maxRows(const Plan& plan, int depth) {
   return std::min(bound.value_or(kUnboundedRows), maxRows(*plan.input(), depth + 1));
 }
 
-// Whether a Filter over a Rank keeps at most the first row of each partition.
-bool keepsFirstOfPartition(const Filter& filter, const Rank& rank) {
-  return !rank.tiesShare && std::ranges::any_of(conjunctsOf(filter.predicate), [&](const ExprPtr& conjunct) {
-    return sameExpr(*conjunct,
-                    *makeCompare(Comparison::kLessOrEqual, makeColumn(rank.output), countLiteral(1)));
+// Whether a Filter over a Window keeps at most the first row of each partition.
+bool keepsFirstOfPartition(const Filter& filter, const Window& window) {
+  const Exprs conjuncts = conjunctsOf(filter.predicate);
+  return std::ranges::any_of(window.calls, [&](const WindowCall& call) {
+    if (call.function.kind != WindowKind::kRowNumber) return false;
+    const ExprPtr first = makeCompare(Comparison::kLessOrEqual, makeColumn(call.output), countLiteral(1));
+    return std::ranges::any_of(conjuncts,
+                               [&](const ExprPtr& conjunct) { return sameExpr(*conjunct, *first); });
   });
 }
 
@@ -47,8 +50,9 @@ bool isUniqueOn(const Plan& plan, ColumnSet columns, int depth) {
   if (depth > kMaxDepth) return false;
   if (const auto* aggregate = plan.as<Aggregate>()) return columns.containsAll(aggregate->keys);
   if (const auto* filter = plan.as<Filter>()) {
-    const auto* rank = plan.input()->as<Rank>();
-    if (rank && keepsFirstOfPartition(*filter, *rank) && columns.containsAll(rank->partition)) return true;
+    const auto* window = plan.input()->as<Window>();
+    if (window && keepsFirstOfPartition(*filter, *window) && columns.containsAll(window->partition))
+      return true;
   }
   if (const auto* project = plan.as<Project>()) {
     for (size_t i = 0; i < project->columns.size(); ++i) {

@@ -175,6 +175,14 @@ class ColumnPruner {
     return pruneInputs(makePlan(std::move(narrow), plan->inputs()));
   }
 
+  PlanPtr prune(const PlanPtr& plan, const Window& window) {
+    Window narrow = window;
+    std::erase_if(narrow.calls, [&](const WindowCall& call) { return !used_.contains(call.output.id); });
+    if (narrow.calls.empty()) return prune(plan->input());
+    if (narrow.calls.size() == window.calls.size()) return pruneInputs(plan);
+    return pruneInputs(makePlan(std::move(narrow), plan->inputs()));
+  }
+
   PlanPtr prune(const PlanPtr& plan, const UnionAll& all) {
     const std::vector<size_t> kept = usedPositions(all.columns);
     UnionAll narrow{elementsAt(all.columns, kept), {}};

@@ -106,7 +106,8 @@ class FilterPusher {
     if (const auto* aggregate = plan->as<Aggregate>(); aggregate && !aggregate->keys.empty()) {
       return past(plan, aggregate->keys, std::move(demands.conjuncts));
     }
-    if (const auto* rank = plan->as<Rank>()) return past(plan, rank->partition, std::move(demands.conjuncts));
+    if (const auto* window = plan->as<Window>())
+      return past(plan, window->partition, std::move(demands.conjuncts));
     if (const auto* sort = plan->as<Sort>(); sort && !sort->limit) {
       return past(plan, plan->outputs(), std::move(demands.conjuncts));
     }

@@ -50,7 +50,7 @@ class FilterPusher {
     };
     const bool passes = plan.as<Filter>() || (plan.as<Sort>() && !plan.as<Sort>()->limit) ||
                         (plan.as<Aggregate>() && among(plan.as<Aggregate>()->keys)) ||
-                        (plan.as<Rank>() && among(plan.as<Rank>()->partition));
+                        (plan.as<Window>() && among(plan.as<Window>()->partition));
     return passes ? std::optional(column) : std::nullopt;
   }
 

@@ -49,9 +49,15 @@ struct AttributeWriter {
     add({sort.limit.value_or(-1)});
   }
   void operator()(const Limit& limit) const { add({limit.offset, limit.count.value_or(-1)}); }
-  void operator()(const Rank& rank) const {
-    add(rank.order);
-    add({rank.tiesShare});
+  void operator()(const Window& window) const {
+    add(window.order);
+    add({std::ssize(window.partition), window.maxRank.value_or(-1)});
+    for (const WindowCall& call : window.calls) {
+      shape.names.push_back(call.function.name);
+      add({std::ssize(call.arguments), call.filter != nullptr, call.ignoreNulls,
+           static_cast<int64_t>(call.frame.unit), static_cast<int64_t>(call.frame.start.kind),
+           static_cast<int64_t>(call.frame.end.kind)});
+    }
   }
   void operator()(const Shared& shared) const { add({shared.id}); }
   void operator()(const Join& join) const {

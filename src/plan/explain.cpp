@@ -92,6 +92,28 @@ class PlanPrinter {
     result += (call.arguments.empty() ? "*" : list(call.arguments)) + ")";
     return result + clause("FILTER", call.filter);
   }
+  std::string text(const FrameBound& bound) {
+    constexpr std::string_view kNames[] = {"UNBOUNDED PRECEDING", " PRECEDING", "CURRENT ROW", " FOLLOWING",
+                                           "UNBOUNDED FOLLOWING"};
+    return (bound.offset ? text(bound.offset) : "").append(kNames[static_cast<size_t>(bound.kind)]);
+  }
+  // Nothing for the default frame.
+  std::string text(const WindowFrame& frame) {
+    if (frame.unit == FrameUnit::kRange && frame.start.kind == FrameBound::Kind::kUnboundedPreceding &&
+        frame.end.kind == FrameBound::Kind::kCurrentRow) {
+      return "";
+    }
+    constexpr std::string_view kUnits[] = {"ROWS", "RANGE", "GROUPS"};
+    const std::string start = text(frame.start);
+    return fmt::format(" {} BETWEEN {} AND {}", kUnits[static_cast<size_t>(frame.unit)], start,
+                       text(frame.end));
+  }
+  std::string text(const WindowCall& call) {
+    std::string result = text(call.output) + " := " + call.function.name;
+    result += "(" + list(call.arguments) + (call.ignoreNulls ? ") IGNORE NULLS" : ")");
+    result += clause("FILTER", call.filter);
+    return result + text(call.frame);
+  }
   template <typename T>
   std::string text(const std::vector<T>& items) {
     return "[" + list(items) + "]";
@@ -152,12 +174,11 @@ class PlanPrinter {
            (limit.offset > 0 ? fmt::format(" offset {}", limit.offset) : "");
   }
 
-  std::string describe(const Rank& rank) {
-    std::string line =
-        fmt::format("Rank {} := {}()", text(rank.output), rank.tiesShare ? "rank" : "row_number");
-    if (!rank.partition.empty()) line += " partition " + text(rank.partition);
-    if (!rank.order.empty()) line += " order " + text(rank.order);
-    return line;
+  std::string describe(const Window& window) {
+    std::string line = "Window " + text(window.calls);
+    if (!window.partition.empty()) line += " partition " + text(window.partition);
+    if (!window.order.empty()) line += " order " + text(window.order);
+    return window.maxRank ? fmt::format("{} top {}", line, *window.maxRank) : line;
   }
 
   std::string describe(const Shared& shared) {

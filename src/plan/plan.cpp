@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "function/functions.h"
+
 namespace rubato {
 namespace {
 
@@ -38,7 +40,11 @@ struct OutputsOf {
     return outputs;
   }
 
-  Columns operator()(const Rank& rank) const { return joined(input(0), {rank.output}); }
+  Columns operator()(const Window& window) const {
+    Columns outputs = input(0);
+    for (const WindowCall& call : window.calls) outputs.push_back(call.output);
+    return outputs;
+  }
 
   Columns operator()(const Join& join) const {
     switch (join.kind) {
@@ -84,6 +90,10 @@ PlanPtr makePlan(Plan::Operation operation, std::vector<PlanPtr> inputs) {
 
 PlanPtr withInputs(const PlanPtr& plan, std::vector<PlanPtr> inputs) {
   return inputs == plan->inputs() ? plan : makePlan(plan->operation(), std::move(inputs));
+}
+
+WindowCall rankingCall(std::string_view name, Column output) {
+  return {.output = std::move(output), .function = resolveWindow(name, {})};
 }
 
 Column PlanIds::newColumn(std::string name, Type type) {

@@ -10,6 +10,7 @@
 #include "catalog/table.h"
 #include "expr/expr.h"
 #include "function/aggregate_function.h"
+#include "function/window_function.h"
 
 namespace rubato {
 
@@ -97,14 +98,42 @@ struct Limit {
   std::optional<int64_t> count;
 };
 
-// Output: the input, then a bigint that numbers the rows of each partition from 1. The rows come out
-// sorted by the partition columns and then by `order`.
-struct Rank {
+enum class FrameUnit : uint8_t { kRows, kRange, kGroups };
+
+struct FrameBound {
+  enum class Kind : uint8_t { kUnboundedPreceding, kPreceding, kCurrentRow, kFollowing, kUnboundedFollowing };
+
+  Kind kind = Kind::kCurrentRow;
+  // These are null unless the kind is kPreceding or kFollowing. The offset is a bigint, except in RANGE.
+  ExprPtr offset;
+  // RANGE only: the sort key moved by the offset, and the sort key as a value of that type.
+  ExprPtr limit;
+  ExprPtr key;
+};
+
+struct WindowFrame {
+  FrameUnit unit = FrameUnit::kRange;
+  FrameBound start{FrameBound::Kind::kUnboundedPreceding};
+  FrameBound end;
+};
+
+struct WindowCall {
+  Column output;
+  WindowFunction function;
+  std::vector<ExprPtr> arguments;
+  // As in AggregateCall.
+  ExprPtr filter;
+  bool ignoreNulls = false;
+  WindowFrame frame;
+};
+
+// Output: the input, then the calls. The rows come out in no certain order.
+struct Window {
   std::vector<Column> partition;
   std::vector<SortKey> order;
-  // Equal rows share the lowest of their numbers: rank() and not row_number().
-  bool tiesShare = false;
-  Column output;
+  std::vector<WindowCall> calls;
+  // If set, rows whose rank() is greater are not needed, and any of them may be dropped first.
+  std::optional<int64_t> maxRank;
 };
 
 // Its input is computed once, however many Shared nodes with this id the plan holds. All of them have
@@ -173,7 +202,7 @@ struct UnionAll {
 class Plan {
  public:
   using Operation = std::variant<Scan, Values, Materialized, Filter, Project, Expand, Aggregate, Sort, Limit,
-                                 Rank, Shared, Join, UnionAll>;
+                                 Window, Shared, Join, UnionAll>;
 
   // Use makePlan.
   Plan(Operation operation, std::vector<PlanPtr> inputs);
@@ -199,6 +228,9 @@ class Plan {
 PlanPtr makePlan(Plan::Operation operation, std::vector<PlanPtr> inputs = {});
 // The same operation over other inputs; `plan` itself if they are the same ones.
 PlanPtr withInputs(const PlanPtr& plan, std::vector<PlanPtr> inputs);
+
+// A call of row_number or rank.
+WindowCall rankingCall(std::string_view name, Column output);
 
 // The position of a column that must be there.
 size_t positionOf(ColumnId id, std::span<const Column> columns);

@@ -97,7 +97,7 @@ class CorrelationLifter {
     return keys;
   }
 
-  // Aggregate, Rank, Limit and top-N, which must then work on each key's rows apart.
+  // Aggregate, Window, Limit and top-N, which must then work on each key's rows apart.
   std::optional<Flattened> pastGrouping(const Plan& plan, Flattened rows) const {
     const std::optional<Columns> keys = isolateKeys(rows);
     if (!keys) return std::nullopt;
@@ -107,10 +107,10 @@ class CorrelationLifter {
       Aggregate aggregate = *original;
       for (const Column& key : *keys) addIfAbsent(aggregate.keys, key);
       rows.plan = makePlan(std::move(aggregate), {rows.plan});
-    } else if (const auto* ranking = plan.as<Rank>()) {
-      Rank rank = *ranking;
-      for (const Column& key : *keys) addIfAbsent(rank.partition, key);
-      rows.plan = makePlan(std::move(rank), {rows.plan});
+    } else if (plan.as<Window>()) {
+      Window window = *plan.as<Window>();
+      for (const Column& key : *keys) addIfAbsent(window.partition, key);
+      rows.plan = makePlan(std::move(window), {rows.plan});
     } else {
       rows.plan = limitEachPartition(plan, rows.plan, *keys, ids_);
     }

@@ -74,8 +74,8 @@ class DomainPusher {
         project->expressions.resize(project->columns.size(), makeColumn(parameter));
       } else if (auto* aggregate = std::get_if<Aggregate>(&operation)) {
         addIfAbsent(aggregate->keys, parameter);
-      } else if (auto* rank = std::get_if<Rank>(&operation)) {
-        addIfAbsent(rank->partition, parameter);
+      } else if (auto* window = std::get_if<Window>(&operation)) {
+        addIfAbsent(window->partition, parameter);
       }
     }
     return {makePlan(std::move(operation), {input.plan}), input.parameters};

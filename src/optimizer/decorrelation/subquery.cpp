@@ -7,7 +7,6 @@ namespace {
 
 std::vector<SortKey> orderOf(const Plan& plan) {
   if (const auto* sort = plan.as<Sort>()) return sort->keys;
-  if (const auto* rank = plan.as<Rank>()) return rank->order;
   if (plan.as<Project>() || plan.as<Filter>() || plan.as<Limit>()) return orderOf(*plan.input());
   return {};
 }
@@ -55,8 +54,8 @@ PlanPtr limitEachPartition(const Plan& limitOrSort, PlanPtr input, Columns parti
     bounds.push_back(makeCompare(Comparison::kLessOrEqual, makeColumn(number), last));
   }
   if (bounds.empty()) return input;
-  return filtered(makePlan(Rank{std::move(partition), std::move(order), false, number}, {std::move(input)}),
-                  std::move(bounds));
+  Window window{std::move(partition), std::move(order), {rankingCall("row_number", number)}};
+  return filtered(makePlan(std::move(window), {std::move(input)}), std::move(bounds));
 }
 
 }  // namespace rubato

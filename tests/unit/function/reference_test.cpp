@@ -27,7 +27,10 @@ std::string referenceTable() {
     for (const std::string_view name : entry.allNames())
       names += fmt::format("{}`{}`", names.empty() ? "" : ", ", name);
     lines.emplace(entry.names,
-                  fmt::format("| {}{} | {} | `{}` | {} |\n", names, entry.bindAggregate ? " (aggregate)" : "",
+                  fmt::format("| {}{} | {} | `{}` | {} |\n", names,
+                              entry.bindAggregate ? " (aggregate)"
+                              : entry.window      ? " (window)"
+                                                  : "",
                               cell(entry.doc.summary), cell(entry.doc.example), cell(entry.doc.result)));
   }
   std::string table(kHeader);
