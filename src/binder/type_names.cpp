@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "binder/binder.h"
 #include "binder/typing.h"
+#include "type/type_family.h"
 
 namespace rubato {
 
@@ -17,16 +18,8 @@ constexpr int64_t kMaxCharLength = 65'536;
 // Trino has these.
 // clang-format off
 constexpr auto kMissingTypes = std::to_array<std::string_view>({
-    "array", "map", "row", "json", "uuid", "ipaddress", "time", "time with time zone",
-    "timestamp with time zone", "hyperloglog", "p4hyperloglog", "qdigest", "tdigest", "setdigest"});
+    "hyperloglog", "p4hyperloglog", "qdigest", "tdigest", "setdigest"});
 // clang-format on
-
-std::vector<Type> typesWithoutParameters() {
-  return {Type::boolean(),           Type::tinyint(),          Type::smallint(),
-          Type::integer(),           Type::bigint(),           Type::real(),
-          Type::doublePrecision(),   Type::varbinary(),        Type::date(),
-          Type::intervalYearMonth(), Type::intervalDaySecond()};
-}
 
 Type decimalType(int64_t precision, int64_t scale) {
   if (precision < 1 || precision > Type::kMaxDecimalPrecision) {
@@ -54,14 +47,24 @@ std::optional<Type> findType(std::string_view base, const std::vector<int64_t>& 
   if (base == "varchar" && number(0, 0) <= Type::kUnbounded) {
     return Type::varchar(static_cast<int32_t>(number(0, Type::kUnbounded)));
   }
-  if (base == "timestamp" && number(0, 0) <= kMaxTimestampPrecision) {
-    return Type::timestamp(static_cast<int32_t>(number(0, kDefaultTimestampPrecision)));
+  std::optional<Type> type = scalarTypeNamed(base == "int" ? "integer" : base);
+  if (!type || type->isText() || type->is(TypeKind::kUnknown)) return std::nullopt;
+  if (!type->isTimeOrTimestamp()) return numbers.empty() ? type : std::nullopt;
+  if (number(0, 0) > kMaxTimestampPrecision) return std::nullopt;
+  return scalarTypeNamed(base, static_cast<int32_t>(number(0, kDefaultTimestampPrecision)));
+}
+
+std::optional<Type> findNestedType(const ast::TypeName& name) {
+  std::vector<Type> children;
+  std::vector<std::string> names;
+  for (const ast::TypeName& child : name.children) {
+    children.push_back(bindType(child));
+    names.push_back(child.fieldName);
   }
-  if (!numbers.empty()) return std::nullopt;
-  if (base == "int") return Type::integer();
-  for (const Type& type : typesWithoutParameters()) {
-    if (type.baseName() == base) return type;
-  }
+  if (!name.numbers.empty()) return std::nullopt;
+  if (name.base == "array" && children.size() == 1) return Type::array(children[0]);
+  if (name.base == "map" && children.size() == 2) return Type::map(children[0], children[1]);
+  if (name.base == "row") return Type::row(std::move(children), std::move(names));
   return std::nullopt;
 }
 
@@ -69,8 +72,10 @@ std::optional<Type> findType(std::string_view base, const std::vector<int64_t>& 
   if (!name.numbers.empty() || !name.children.empty()) {
     fail(ErrorCode::kTypeMismatch, "Unknown type: {} with these parameters", name.base);
   }
-  std::vector<std::string> known{"decimal", "char", "varchar", "timestamp"};
-  for (const Type& type : typesWithoutParameters()) known.emplace_back(type.baseName());
+  std::vector<std::string> known;
+  for (const Type& type : scalarTypes()) {
+    if (!type.is(TypeKind::kUnknown)) known.emplace_back(type.baseName());
+  }
   fail(ErrorCode::kTypeMismatch, "Unknown type: {}{}", name.base, didYouMean(name.base, known));
 }
 
@@ -80,7 +85,7 @@ Type bindType(const ast::TypeName& name) {
   if (std::ranges::find(kMissingTypes, name.base) != kMissingTypes.end()) {
     failAt(name.position, ErrorCode::kNotSupported, "The type {} is not supported", name.base);
   }
-  std::optional<Type> type = name.children.empty() ? findType(name.base, name.numbers) : std::nullopt;
+  std::optional<Type> type = name.children.empty() ? findType(name.base, name.numbers) : findNestedType(name);
   if (!type) unknownType(name);
   return *std::move(type);
 }

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "type/coercion.h"
 #include "type/decimal.h"
+#include "type/type_family.h"
 
 namespace rubato {
 namespace {
@@ -13,12 +14,16 @@ namespace {
 constexpr std::string_view kArrow = ") -> ";
 constexpr std::string_view kRepeats = "...";
 
-// "decimal(p,s)" taken apart.
-struct TypePattern {
-  std::string_view name;
-  std::vector<std::string_view> sizes;
+constexpr std::string_view kOrderable = ":orderable";
 
-  bool isVariable() const { return name.size() == 1; }
+// "decimal(p,s)" or "map(K,array(V))" taken apart.
+struct TypePattern {
+  std::string name;
+  // The sizes, or the patterns of a nested type's children.
+  std::vector<std::string_view> parts;
+
+  bool isVariable() const { return name[0] >= 'A' && name[0] <= 'Z'; }
+  bool isNested() const { return name == "array" || name == "map" || name == "row"; }
 };
 
 // Splits at the commas that are outside parentheses.
@@ -43,20 +48,28 @@ std::vector<std::string_view> parametersOf(std::string_view signature) {
 
 TypePattern parsePattern(std::string_view text) {
   const size_t open = text.find('(');
-  if (open == std::string_view::npos) return {text};
-  return {text.substr(0, open), splitList(text.substr(open + 1, text.size() - open - 2))};
+  if (open == std::string_view::npos) return {std::string(text)};
+  const size_t close = text.rfind(')');
+  return {std::string(text.substr(0, open)).append(text.substr(close + 1)),
+          splitList(text.substr(open + 1, close - open - 1))};
 }
 
-// The narrowest type with a name.
-Type namedType(std::string_view name) {
-  static const Type kTypes[] = {Type::bigint(),   Type::doublePrecision(),  Type::decimal(1, 0),
-                                Type::varchar(0), Type::character(0),       Type::varbinary(),
-                                Type::boolean(),  Type::integer(),          Type::real(),
-                                Type::date(),     Type::timestamp(0),       Type::intervalDaySecond(),
-                                Type::unknown(),  Type::intervalYearMonth()};
-  const Type* type = std::ranges::find(kTypes, name, &Type::baseName);
-  invariant(type != std::end(kTypes), "a signature names an unknown type");
-  return *type;
+// With the least size, the narrowest type of that name.
+Type namedType(std::string_view name, int32_t size = 0, int32_t scale = 0) {
+  std::optional<Type> type = scalarTypeNamed(name, name == "decimal" ? std::max(size, 1) : size, scale);
+  invariant(type.has_value(), "a signature names an unknown type");
+  return *std::move(type);
+}
+
+Type nestedType(std::string_view name, std::vector<Type> children, std::span<const std::string> names = {}) {
+  if (name == "array") return Type::array(children[0]);
+  if (name == "map") return Type::map(children[0], children[1]);
+  return Type::row(std::move(children), {names.begin(), names.end()});
+}
+
+// A bare NULL passes for a nested value of bare NULLs.
+Type childOf(const Type& argument, size_t index) {
+  return argument.isNested() ? argument.children()[index] : argument;
 }
 
 // What an argument becomes as a parameter of a named type.
@@ -70,33 +83,63 @@ std::optional<Type> coerceToNamed(const Type& argument, std::string_view name) {
 // What the variables of one signature stand for.
 class Bindings {
  public:
-  // Widens a type variable so that it covers an argument.
-  bool cover(char variable, const Type& argument) {
-    std::optional<Type>& type = types_[kTypeVariables.find(variable)];
-    const Type narrowest = variable == 'I'   ? Type::tinyint()
-                           : variable == 'F' ? Type::real()
-                                             : Type::unknown();
-    type = commonSupertype(type.value_or(narrowest), argument);
-    return type && (variable != 'I' || type->isInteger());
-  }
-
-  void nameSizes(const TypePattern& pattern, const Type& type) {
-    for (size_t i = 0; i < pattern.sizes.size(); ++i) {
-      sizes_.emplace_back(pattern.sizes[i], i == 0 ? type.precision() : type.scale());
+  // Whether the argument fits, once the pattern's variables are widened to cover it.
+  bool cover(const TypePattern& pattern, const Type& argument) {
+    if (pattern.isVariable()) return widen(pattern.name, argument);
+    if (pattern.isNested()) return coverChildren(pattern, argument);
+    const auto type = coerceToNamed(argument, pattern.name);
+    for (size_t i = 0; type && i < pattern.parts.size(); ++i) {
+      sizes_.emplace_back(pattern.parts[i], i == 0 ? type->precision() : type->scale());
     }
+    return type.has_value();
   }
 
-  Type resolve(const TypePattern& pattern) const {
-    if (pattern.isVariable()) return *types_[kTypeVariables.find(pattern.name[0])];
-    if (pattern.sizes.empty()) return pattern.name == "varchar" ? Type::varchar() : namedType(pattern.name);
-    const int32_t size = evaluate(pattern.sizes[0]);
-    if (pattern.name == "decimal") return Type::decimal(size, evaluate(pattern.sizes[1]));
-    if (pattern.name == "timestamp") return Type::timestamp(size);
-    return pattern.name == "char" ? Type::character(size) : Type::varchar(size);
+  // What a covered argument is coerced to.
+  Type parameter(const TypePattern& pattern, const Type& argument) const {
+    if (pattern.isVariable()) return result(pattern);
+    if (!pattern.isNested()) return *coerceToNamed(argument, pattern.name);
+    std::vector<Type> children;
+    children.reserve(pattern.parts.size());
+    for (const std::string_view part : pattern.parts) {
+      children.push_back(parameter(parsePattern(part), childOf(argument, children.size())));
+    }
+    return nestedType(pattern.name, std::move(children), argument.fieldNames());
+  }
+
+  Type result(const TypePattern& pattern) const {
+    if (pattern.isVariable()) return types_[pattern.name[0] - 'A'];
+    if (pattern.isNested()) {
+      std::vector<Type> children;
+      children.reserve(pattern.parts.size());
+      for (const std::string_view part : pattern.parts) children.push_back(result(parsePattern(part)));
+      return nestedType(pattern.name, std::move(children));
+    }
+    if (pattern.parts.empty()) return pattern.name == "varchar" ? Type::varchar() : namedType(pattern.name);
+    return namedType(pattern.name, evaluate(pattern.parts[0]),
+                     pattern.parts.size() > 1 ? evaluate(pattern.parts[1]) : 0);
   }
 
  private:
-  static constexpr std::string_view kTypeVariables = "TIF";
+  bool widen(std::string_view variable, const Type& argument) {
+    const char letter = variable[0];
+    Type& type = types_[letter - 'A'];
+    if (type.is(TypeKind::kUnknown) && letter == 'I') type = Type::tinyint();
+    if (type.is(TypeKind::kUnknown) && letter == 'F') type = Type::real();
+    const std::optional<Type> common = commonSupertype(type, argument);
+    if (!common) return false;
+    type = *common;
+    return (letter != 'I' || type.isInteger()) && (!variable.ends_with(kOrderable) || isOrderable(type));
+  }
+
+  bool coverChildren(const TypePattern& pattern, const Type& argument) {
+    const bool sameShape =
+        argument.baseName() == pattern.name && argument.children().size() == pattern.parts.size();
+    if (!sameShape && !argument.is(TypeKind::kUnknown)) return false;
+    for (size_t i = 0; i < pattern.parts.size(); ++i) {
+      if (!cover(parsePattern(pattern.parts[i]), childOf(argument, i))) return false;
+    }
+    return true;
+  }
 
   int32_t evaluate(std::string_view formula) const {
     return static_cast<int32_t>(std::min<Int128>(takeSum(formula), Type::kUnbounded));
@@ -145,7 +188,7 @@ class Bindings {
     return number;
   }
 
-  std::optional<Type> types_[kTypeVariables.size()];
+  Type types_['Z' - 'A' + 1];
   std::vector<std::pair<std::string_view, int32_t>> sizes_;
 };
 
@@ -169,23 +212,14 @@ std::optional<BoundSignature> bindSignature(std::string_view signature, std::spa
   if (parameters.size() != arguments.size()) return std::nullopt;
 
   Bindings bindings;
-  BoundSignature bound{.parameters = std::vector<Type>(arguments.size())};
   for (size_t i = 0; i < arguments.size(); ++i) {
-    const TypePattern pattern = parsePattern(parameters[i]);
-    if (pattern.isVariable()) {
-      if (!bindings.cover(pattern.name[0], arguments[i])) return std::nullopt;
-      continue;
-    }
-    const auto type = coerceToNamed(arguments[i], pattern.name);
-    if (!type) return std::nullopt;
-    bindings.nameSizes(pattern, *type);
-    bound.parameters[i] = *type;
+    if (!bindings.cover(parsePattern(parameters[i]), arguments[i])) return std::nullopt;
   }
+  BoundSignature bound;
   for (size_t i = 0; i < arguments.size(); ++i) {
-    const TypePattern pattern = parsePattern(parameters[i]);
-    if (pattern.isVariable()) bound.parameters[i] = bindings.resolve(pattern);
+    bound.parameters.push_back(bindings.parameter(parsePattern(parameters[i]), arguments[i]));
   }
-  bound.result = bindings.resolve(parsePattern(signature.substr(signature.find(kArrow) + kArrow.size())));
+  bound.result = bindings.result(parsePattern(signature.substr(signature.find(kArrow) + kArrow.size())));
   return bound;
 }
 
