@@ -1,5 +1,6 @@
 #include "binder/expressions.h"
 
+#include "base/text.h"
 #include "binder/aggregation.h"
 #include "binder/literals.h"
 #include "binder/typing.h"
@@ -119,6 +120,10 @@ ExprPtr bindPositive(const Expression& node, const Site& site) {
       return makeTry(bindExpression(*node.arguments[0], site));
     case Kind::kCast:
       return bindCast(node, site);
+    case Kind::kMeasure:
+      unsupported("Row pattern recognition");
+    case Kind::kJson:
+      unsupported(asciiUpper(node.text));
     case Kind::kTryCast:
       return bindTryCast(node, site);
     case Kind::kExtract:

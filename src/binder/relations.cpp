@@ -32,6 +32,7 @@ struct RelationPlanner {
   const Surroundings& surroundings;
 
   Relation operator()(const ast::TableReference& table) const {
+    if (table.period) unsupported(table.period->version ? "FOR VERSION AS OF" : "FOR TIMESTAMP AS OF");
     const std::vector<ast::Identifier>& name = table.name.parts;
     std::optional<Relation> named = name.size() == 1 ? WithClause::use(name[0], surroundings) : std::nullopt;
     return qualified(named ? *std::move(named) : scanOf(findTable(table.name), surroundings.binding), name);
@@ -63,6 +64,18 @@ struct RelationPlanner {
   }
 
   Relation operator()(const ast::Join& join) const { return planJoin(join, position, lateral, surroundings); }
+
+  Relation operator()(const std::shared_ptr<const ast::MatchRecognize>&) const {
+    unsupported("MATCH_RECOGNIZE");
+  }
+  Relation operator()(const std::shared_ptr<const ast::TableFunction>&) const {
+    unsupported("A table function");
+  }
+  Relation operator()(const std::shared_ptr<const ast::JsonTable>&) const { unsupported("JSON_TABLE"); }
+
+  [[noreturn]] static void unsupported(std::string_view what) {
+    fail(ErrorCode::kNotSupported, "{} is not supported", what);
+  }
 
   // A misspelled name may have been meant for a WITH query.
   TablePtr findTable(const ast::QualifiedName& name) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "function/functions.h"
+#include "sql/json_syntax.h"
 
 namespace rubato::binder {
 namespace {
@@ -41,7 +42,8 @@ bool sameNode(const Expression& a, const Expression& b) {
   return a.text == b.text && a.negated == b.negated && a.index == b.index && a.query == b.query &&
          a.arguments.size() == b.arguments.size() &&
          std::ranges::equal(a.names, b.names, {}, &ast::Identifier::name, &ast::Identifier::name) &&
-         (!a.type || sameType(*a.type, *b.type)) && (!a.clauses || sameClauses(*a.clauses, *b.clauses));
+         !a.type == !b.type && (!a.type || sameType(*a.type, *b.type)) && (!a.json || *a.json == *b.json) &&
+         (!a.clauses || sameClauses(*a.clauses, *b.clauses));
 }
 
 }  // namespace

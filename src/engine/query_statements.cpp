@@ -29,7 +29,14 @@ void runStatement(const ast::Statement& statement, StatementContext& context) {
                    "Incorrect number of parameters: expected {} but found {}", statement.parameterCount,
                    given);
   }
-  std::visit([&](const auto& node) { run(node, context); }, statement.node);
+  const auto runOrRefuse = [&](const auto& node) {
+    if constexpr (requires { run(node, context); }) {
+      run(node, context);
+    } else {
+      context.refuse(ErrorCode::kNotSupported, "{} is not supported", statement.name);
+    }
+  };
+  std::visit(runOrRefuse, statement.node);
 }
 
 void run(const ast::QueryPtr& query, StatementContext& context) {

@@ -1,11 +1,12 @@
 #pragma once
 
 #include "engine/statement_context.h"
-#include "sql/ast.h"
+#include "sql/statement.h"
 
 namespace rubato {
 
-// Checks the statement's parameters and calls the overload of run() for its kind.
+// Checks the statement's parameters and calls the overload of run() for its kind. A kind
+// without one is NOT_SUPPORTED.
 void runStatement(const ast::Statement& statement, StatementContext& context);
 
 // query_statements.cpp

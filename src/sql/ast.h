@@ -15,7 +15,15 @@ namespace rubato::ast {
 struct Expression;
 struct Query;
 struct Relation;
-struct Statement;
+// In json_syntax.h.
+struct JsonClauses;
+struct JsonTable;
+// In extended_syntax.h.
+struct MatchRecognize;
+struct QueryPrelude;
+struct RowMatching;
+struct TableFunction;
+
 using ExpressionPtr = std::shared_ptr<const Expression>;
 using Expressions = std::vector<ExpressionPtr>;
 using QueryPtr = std::shared_ptr<const Query>;
@@ -69,6 +77,8 @@ struct WindowFrame {
   Unit unit = Unit::kRange;
   FrameBound start;
   FrameBound end;
+  // MEASURES, PATTERN and their like.
+  std::shared_ptr<const RowMatching> matching;
 };
 
 struct Window {
@@ -87,6 +97,9 @@ struct CallClauses {
   ExpressionPtr filter;
   std::optional<bool> ignoreNulls;
   std::optional<Window> window;
+  // For row patterns: "running", "final" or empty, and the A of count(A.*).
+  std::string processingMode;
+  std::optional<Identifier> starLabel;
 };
 
 // Each kind says which fields of Expression it uses; [a, b] are its arguments.
@@ -137,6 +150,8 @@ enum class ExpressionKind : uint8_t {
   kLambda,        // names: the parameters, [body]
   kArray,         // elements
   kRow,           // fields
+  kJson,          // text: "json_value", "json_array", ...; json; see json_syntax.h
+  kMeasure,       // names, clauses: the `name OVER window` of a row pattern
 };
 
 struct Expression {
@@ -150,6 +165,7 @@ struct Expression {
   Expressions arguments;
   std::shared_ptr<const TypeName> type;
   std::shared_ptr<const CallClauses> clauses;
+  std::shared_ptr<const JsonClauses> json;
   QueryPtr query;
   // Of the tree. Trees that differ only in how their names are qualified have the same.
   size_t hash = 0;
@@ -160,8 +176,17 @@ struct Expression {
 
 // ---- Relations ----
 
+// FOR VERSION AS OF, or FOR TIMESTAMP AS OF.
+struct TablePeriod {
+  bool version = false;
+  // BEFORE instead of AS OF.
+  bool before = false;
+  ExpressionPtr point;
+};
+
 struct TableReference {
   QualifiedName name;
+  std::optional<TablePeriod> period;
 };
 
 // FROM 'path/or/glob'
@@ -204,7 +229,9 @@ struct Join {
 };
 
 struct Relation {
-  std::variant<TableReference, FileReference, DerivedTable, Unnest, AliasedRelation, SampledRelation, Join>
+  std::variant<TableReference, FileReference, DerivedTable, Unnest, AliasedRelation, SampledRelation, Join,
+               std::shared_ptr<const MatchRecognize>, std::shared_ptr<const TableFunction>,
+               std::shared_ptr<const JsonTable>>
       node;
   SourcePosition position;
 };
@@ -260,6 +287,8 @@ struct SetOperation {
   SetOperator op = SetOperator::kUnion;
   bool all = false;
   std::vector<QueryPtr> operands;
+  // CORRESPONDING, with the columns after BY, if any.
+  std::optional<std::vector<Identifier>> corresponding;
 };
 
 struct NamedQuery {
@@ -287,125 +316,15 @@ struct Query {
   ExpressionPtr offset;
   std::optional<RowLimit> limit;
   SourcePosition position;
+  // WITH SESSION and WITH FUNCTION.
+  std::shared_ptr<const QueryPrelude> prelude;
 };
 
-// ---- Statements ----
-
-struct Explain {
-  bool analyze = false;
-  bool verbose = false;
-  // The options TYPE and FORMAT in lower case, or empty.
-  std::string type;
-  std::string format;
-  std::shared_ptr<const Statement> statement;
-};
-
-struct Use {
-  // The schema, or the catalog and the schema.
-  QualifiedName schema;
-};
-
-struct SetSession {
-  QualifiedName name;
-  ExpressionPtr value;
-};
-
-struct ResetSession {
-  QualifiedName name;
-};
-
-// SHOW ... [FROM source] [LIKE pattern [ESCAPE escape]]; DESCRIBE t is SHOW COLUMNS FROM t.
-struct Show {
-  enum class Subject : uint8_t { kCatalogs, kSchemas, kTables, kColumns, kSession, kFunctions };
-
-  Subject subject = Subject::kCatalogs;
-  std::optional<QualifiedName> source;
-  // Instead of `source`, for the columns of 'path/or/glob'.
-  std::optional<std::string> path;
-  std::optional<std::string> pattern;
-  std::optional<std::string> escape;
-};
-
-struct Property {
-  Identifier name;
-  // Null for DEFAULT.
-  ExpressionPtr value;
-};
-
-struct CreateSchema {
-  QualifiedName name;
-  bool ifNotExists = false;
-  std::vector<Property> properties;
-};
-
-struct DropSchema {
-  QualifiedName name;
-  bool ifExists = false;
-  bool cascade = false;
-};
-
-struct ColumnDefinition {
-  Identifier name;
-  TypeName type;
-  bool notNull = false;
-};
-
-// It has either `columns`, or `query` and perhaps `columnAliases`.
-struct CreateTable {
-  QualifiedName name;
-  bool ifNotExists = false;
-  std::vector<ColumnDefinition> columns;
-  std::vector<Identifier> columnAliases;
-  QueryPtr query;
-  bool withData = true;
-  std::vector<Property> properties;
-};
-
+// The other statements are in statement.h.
 struct Insert {
   QualifiedName table;
   std::vector<Identifier> columns;
   QueryPtr query;
-};
-
-struct DropTable {
-  QualifiedName name;
-  bool ifExists = false;
-};
-
-struct Prepare {
-  Identifier name;
-  // The text of the statement after FROM, known to parse.
-  std::string sql;
-};
-
-struct Execute {
-  Identifier name;
-  Expressions parameters;
-};
-
-struct ExecuteImmediate {
-  // Not yet parsed.
-  std::string sql;
-  Expressions parameters;
-};
-
-struct Deallocate {
-  Identifier name;
-};
-
-// DESCRIBE INPUT or DESCRIBE OUTPUT.
-struct DescribePrepared {
-  Identifier name;
-  bool input = false;
-};
-
-struct Statement {
-  std::variant<QueryPtr, Explain, Use, SetSession, ResetSession, Show, CreateSchema, DropSchema, CreateTable,
-               Insert, DropTable, Prepare, Execute, ExecuteImmediate, Deallocate, DescribePrepared>
-      node;
-  SourcePosition position;
-  // How many `?` it holds. Those of a statement inside PREPARE do not count.
-  int32_t parameterCount = 0;
 };
 
 }  // namespace rubato::ast

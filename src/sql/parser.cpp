@@ -118,7 +118,8 @@ void skipComment(TokenCursor& tokens) {
 
 ast::ColumnDefinition columnDefinition(TokenCursor& tokens) {
   if (tokens.at("LIKE")) unsupported(tokens, "CREATE TABLE with LIKE");
-  ast::ColumnDefinition column{identifier(tokens), typeName(tokens), tokens.acceptSequence({"NOT", "NULL"})};
+  ast::ColumnDefinition column{identifier(tokens), typeName(tokens), nullptr,
+                               tokens.acceptSequence({"NOT", "NULL"})};
   skipComment(tokens);
   return column;
 }
@@ -154,7 +155,7 @@ StatementNode create(TokenCursor& tokens) {
   refuseOtherObjects(tokens, "CREATE ");
   if (tokens.expectAny({"SCHEMA", "TABLE"}) == "table") return createTable(tokens);
   const bool ifNotExists = tokens.acceptSequence({"IF", "NOT", "EXISTS"});
-  return ast::CreateSchema{qualifiedName(tokens), ifNotExists, optionalProperties(tokens)};
+  return ast::CreateSchema{qualifiedName(tokens), ifNotExists, {}, optionalProperties(tokens)};
 }
 
 StatementNode drop(TokenCursor& tokens) {

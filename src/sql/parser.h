@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sql/ast.h"
+#include "sql/statement.h"
 
 namespace rubato {
 
