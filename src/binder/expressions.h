@@ -80,6 +80,11 @@ ExprPtr bindOperator(const ast::Expression& node, const Site& site);
 ExprPtr bindExtract(const ast::Expression& node, const Site& site);
 ExprPtr callFunction(std::string_view name, std::vector<ExprPtr> arguments);
 
+// ---- lambdas.cpp ----
+
+// A call with lambdas among its arguments.
+ExprPtr bindLambdaCall(const ast::Expression& call, const Site& site);
+
 // ---- subqueries.cpp ----
 
 ExprPtr bindSubquery(const ast::Expression& node, const Site& site);

@@ -20,6 +20,8 @@ class UsedColumns {
       addAll(project->expressions);
     } else if (const auto* expand = plan.as<Expand>()) {
       for (const auto& projection : expand->projections) addAll(projection);
+    } else if (const auto* unnest = plan.as<Unnest>()) {
+      addAll(unnest->collections);
     } else if (const auto* join = plan.as<Join>()) {
       add(join->condition);
       add(join->markTest);

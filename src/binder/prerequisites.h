@@ -18,6 +18,8 @@ class Prerequisites {
   PlanPtr attach(Binding& binding, PlanPtr input) const;
   // For the ON of an outer join: each goes to the side that it uses. NOT_SUPPORTED if it uses both.
   void attachToSides(Binding& binding, PlanPtr& left, PlanPtr& right) const;
+  // For a lambda's body, which has no input and no subqueries: the values are computed within the expression.
+  ExprPtr attachWithin(ExprPtr body) const;
 
  private:
   // Either a subquery or a value.

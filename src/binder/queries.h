@@ -33,6 +33,7 @@ Relation planSetOperation(const ast::SetOperation& operation, SourcePosition pos
 
 // `lateral` is what LATERAL sees: the relations to the left, and then the outer scope.
 Relation planRelation(const ast::Relation& relation, const Scope* lateral, const Surroundings& surroundings);
+Relation planUnnest(const ast::Unnest& unnest, const Scope* lateral, const Surroundings& surroundings);
 Relation planJoin(const ast::Join& join, SourcePosition position, const Scope* lateral,
                   const Surroundings& surroundings);
 

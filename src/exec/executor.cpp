@@ -9,6 +9,7 @@
 #include "exec/sorting.h"
 #include "exec/sources.h"
 #include "exec/streaming.h"
+#include "exec/unnesting.h"
 #include "plan/stage_result.h"
 
 namespace rubato {
@@ -92,6 +93,15 @@ class Pipelines {
     const Layout read(plan.input()->outputs());
     const OperatorPtr selection = makeSelection(positionsOf(output.columns(), plan.outputs()), next);
     feed(*plan.input(), read, makeRanking(rank, read, query_, *selection));
+  }
+
+  void run(const Unnest& unnest, const Plan& plan, const Layout& output, BatchOperator& next) {
+    Layout read;
+    for (const Column& column : output.columns()) {
+      if (plan.input()->produces(column.id)) read.add(column);
+    }
+    for (const ExprPtr& collection : unnest.collections) read.addColumnsOf(collection);
+    feed(*plan.input(), read, makeUnnesting(unnest, read, output, query_, next));
   }
 
   void run(const Limit& limit, const Plan& plan, const Layout& output, BatchOperator& next) {

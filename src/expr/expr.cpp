@@ -20,6 +20,7 @@ ExprPtr finish(Expr expr) {
   expr.hash = mix(mix(expr.hash, expr.column), static_cast<size_t>(expr.comparison));
   if (expr.is(ExprKind::kLiteral)) expr.hash = mix(expr.hash, expr.value.hash());
   if (expr.function) expr.hash = mix(expr.hash, std::hash<std::string>()(expr.function->name));
+  for (const Lambda& lambda : expr.lambdas) expr.hash = mix(expr.hash, lambda.body->hash);
   expr.deterministic = !expr.function || expr.function->deterministic;
   expr.canFail = (expr.function && expr.function->canFail) || ordersNestedValues(expr);
   for (const ExprPtr& argument : expr.arguments) {
@@ -51,6 +52,8 @@ bool sameFunction(const ScalarFunctionPtr& a, const ScalarFunctionPtr& b) {
   return a == b || (a && b && a->name == b->name && a->op == b->op &&
                     a->parameterTypes == b->parameterTypes && a->session == b->session);
 }
+
+bool sameLambda(const Lambda& a, const Lambda& b) { return a.arity == b.arity && sameExpr(*a.body, *b.body); }
 
 // A subtree in several places is rewritten once, and stays shared.
 ExprPtr replaceIn(const ExprPtr& expr, FunctionRef<ExprPtr(ColumnId)> replacement,
@@ -97,7 +100,7 @@ ExprPtr makeLiteral(Value value) {
   return finish({.kind = ExprKind::kLiteral, .type = std::move(type), .value = std::move(value)});
 }
 
-ExprPtr makeCall(ScalarFunctionPtr function, std::vector<ExprPtr> arguments) {
+ExprPtr makeCall(ScalarFunctionPtr function, std::vector<ExprPtr> arguments, std::vector<Lambda> lambdas) {
   invariant(arguments.size() == function->parameterTypes.size(), "a call has one argument a parameter");
   for (size_t i = 0; i < arguments.size(); ++i) {
     arguments[i] = makeCast(std::move(arguments[i]), function->parameterTypes[i]);
@@ -106,7 +109,8 @@ ExprPtr makeCall(ScalarFunctionPtr function, std::vector<ExprPtr> arguments) {
   return finish({.kind = ExprKind::kCall,
                  .type = std::move(type),
                  .arguments = std::move(arguments),
-                 .function = std::move(function)});
+                 .function = std::move(function),
+                 .lambdas = std::move(lambdas)});
 }
 
 ExprPtr makeCast(ExprPtr argument, const Type& type) {
@@ -170,7 +174,8 @@ ExprPtr withArguments(const ExprPtr& expr, std::vector<ExprPtr> arguments) {
 
 bool sameNode(const Expr& a, const Expr& b) {
   return a.hash == b.hash && a.kind == b.kind && a.column == b.column && a.comparison == b.comparison &&
-         a.keys == b.keys && a.type == b.type && a.value == b.value && sameFunction(a.function, b.function);
+         a.keys == b.keys && a.type == b.type && a.value == b.value && sameFunction(a.function, b.function) &&
+         std::ranges::equal(a.lambdas, b.lambdas, sameLambda);
 }
 
 bool sameExpr(const Expr& a, const Expr& b) {

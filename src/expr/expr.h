@@ -57,6 +57,16 @@ Comparison mirrored(Comparison comparison);
 // <, <=, > or >=.
 inline bool isOrdering(Comparison comparison) { return mirrored(comparison) != comparison; }
 
+// A lambda that a call takes. It is closed: in its body, columns 0 to arity - 1 are its parameters, and the
+// following ones are what the call's lambdas capture, which are the call's last arguments. So nothing that
+// walks or rewrites expressions has to look inside. expr/lambda.h makes such calls.
+struct Lambda {
+  uint32_t arity = 0;
+  // The parameters, then the captures.
+  std::vector<Column> layout;
+  ExprPtr body;
+};
+
 // A typed scalar expression. Immutable, and made by the functions below.
 class Expr {
  public:
@@ -69,6 +79,7 @@ class Expr {
   ScalarFunctionPtr function;                  // kCall
   Comparison comparison = Comparison::kEqual;  // kCompare
   std::shared_ptr<const KeySet> keys;          // kInKeySet; null in a plan that is only explained
+  std::vector<Lambda> lambdas;                 // kCall
 
   // These cover the whole tree.
   size_t hash = 0;
@@ -84,7 +95,8 @@ class Expr {
 ExprPtr makeColumn(const Column& column);
 ExprPtr makeLiteral(Value value);
 // Casts the arguments to the function's parameter types.
-ExprPtr makeCall(ScalarFunctionPtr function, std::vector<ExprPtr> arguments);
+ExprPtr makeCall(ScalarFunctionPtr function, std::vector<ExprPtr> arguments,
+                 std::vector<Lambda> lambdas = {});
 // The argument itself if it has that type. Throws TYPE_MISMATCH if there is no such cast.
 ExprPtr makeCast(ExprPtr argument, const Type& type);
 ExprPtr makeCompare(Comparison comparison, ExprPtr left, ExprPtr right);

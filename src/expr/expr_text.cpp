@@ -51,7 +51,8 @@ std::string_view symbolOf(Comparison comparison) {
 
 class Printer {
  public:
-  explicit Printer(FunctionRef<std::string(ColumnId)> nameOf) : nameOf_(nameOf) {}
+  explicit Printer(FunctionRef<std::string(ColumnId)> nameOf, int depth = 0)
+      : nameOf_(nameOf), depth_(depth) {}
 
   std::string textOf(const Expr& expr) && {
     print(expr);
@@ -96,7 +97,27 @@ class Printer {
     }
   }
 
+  // Parameters have no names left, and are shown by depth and position: $1_2.
+  void printLambdaCall(const Expr& call) {
+    const Lambda& first = call.lambdas.front();
+    const size_t own = call.arguments.size() - (first.layout.size() - first.arity);
+    printList(call.function->name, Arguments(call.arguments).first(own));
+    out_.pop_back();
+    for (const Lambda& lambda : call.lambdas) {
+      const auto nameOf = [&](ColumnId id) {
+        if (id < lambda.arity) return fmt::format("${}_{}", depth_ + 1, id + 1);
+        const Expr& captured = *call.arguments[own + id - lambda.arity];
+        const std::string text = Printer(nameOf_, depth_).textOf(captured);
+        return bindingOf(captured) == Binding::kAtom ? text : "(" + text + ")";
+      };
+      for (ColumnId id = 0; id < lambda.arity; ++id) write((id == 0 ? ", (" : ", ") + nameOf(id));
+      write(") -> " + Printer(nameOf, depth_ + 1).textOf(*lambda.body));
+    }
+    write(")");
+  }
+
   void printCall(const Expr& expr) {
+    if (!expr.lambdas.empty()) return printLambdaCall(expr);
     const Arguments arguments = expr.arguments;
     switch (expr.function->op) {
       case Operator::kNone:
@@ -156,6 +177,8 @@ class Printer {
   void write(std::string_view text) { out_ += text; }
 
   FunctionRef<std::string(ColumnId)> nameOf_;
+  // How many lambdas enclose the expression.
+  int depth_;
   std::string out_;
 };
 

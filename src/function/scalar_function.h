@@ -12,6 +12,8 @@
 
 namespace rubato {
 
+class Callable;
+
 // Computes a function over a batch. One thread uses it at a time, so it may keep scratch space and
 // things prepared from constant arguments, such as a compiled pattern.
 class ScalarKernel {
@@ -49,6 +51,8 @@ struct ScalarFunction {
   bool acceptsNarrow = false;
 
   std::function<std::unique_ptr<ScalarKernel>()> makeKernel;
+  // A function that takes lambdas sets this instead; see lambda/callable.h. The lambdas outlive the kernel.
+  std::function<std::unique_ptr<ScalarKernel>(std::span<Callable* const> lambdas)> makeLambdaKernel;
 };
 
 using ScalarFunctionPtr = std::shared_ptr<const ScalarFunction>;

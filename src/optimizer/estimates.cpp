@@ -238,6 +238,17 @@ class Estimator::Memo {
     return result;
   }
 
+  Statistics estimate(const Plan& plan, const Unnest& /*unnest*/) {
+    // Nothing is known of the sizes of collections.
+    constexpr double kElementsPerRow = 4;
+    Statistics result = of(plan.input());
+    result.rows *= kElementsPerRow;
+    for (const Column& column : std::span(plan.outputs()).subspan(plan.input()->outputs().size())) {
+      result.columns.push_back(unknownColumn(column.id, &plan, result.rows));
+    }
+    return result;
+  }
+
   Statistics estimate(const Plan& plan, const Shared& shared) {
     const Statistics& input = of(plan.input());
     Statistics result{input.rows, {}};

@@ -55,6 +55,9 @@ struct PartVisitor {
       each(part.output, part.arguments, part.filter, part.frame.start, part.frame.end);
     } else if constexpr (kIsAnyOf<T, FrameBound>) {
       each(part.offset, part.limit, part.key);
+    } else if constexpr (kIsAnyOf<T, Unnest>) {
+      each(part.collections, part.elements);
+      if (part.ordinality) each(*part.ordinality);
     } else if constexpr (kIsAnyOf<T, Join>) {
       each(part.keys, part.condition, part.markTest);
       if (part.kind == JoinKind::kMark) each(part.mark);

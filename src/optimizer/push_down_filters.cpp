@@ -108,6 +108,7 @@ class FilterPusher {
     }
     if (const auto* window = plan->as<Window>())
       return past(plan, window->partition, std::move(demands.conjuncts));
+    if (plan->as<Unnest>()) return past(plan, plan->input()->outputs(), std::move(demands.conjuncts));
     if (const auto* sort = plan->as<Sort>(); sort && !sort->limit) {
       return past(plan, plan->outputs(), std::move(demands.conjuncts));
     }

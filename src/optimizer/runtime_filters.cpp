@@ -45,6 +45,7 @@ class FilterPusher {
       const Expr& source = *project->expressions[positionOf(column.id, project->columns)];
       return source.is(ExprKind::kColumn) ? std::optional(Column{source.column, source.type}) : std::nullopt;
     }
+    if (plan.as<Unnest>() && plan.input()->produces(column.id)) return column;
     const auto among = [&](const std::vector<Column>& columns) {
       return std::ranges::count(columns, column) > 0;
     };

@@ -59,6 +59,7 @@ struct AttributeWriter {
            static_cast<int64_t>(call.frame.end.kind)});
     }
   }
+  void operator()(const Unnest& unnest) const { add({unnest.outer}); }
   void operator()(const Shared& shared) const { add({shared.id}); }
   void operator()(const Join& join) const {
     add({static_cast<int64_t>(join.kind), join.condition != nullptr});

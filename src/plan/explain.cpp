@@ -181,6 +181,12 @@ class PlanPrinter {
     return window.maxRank ? fmt::format("{} top {}", line, *window.maxRank) : line;
   }
 
+  std::string describe(const Unnest& unnest) {
+    std::string line = (unnest.outer ? "LeftUnnest " : "Unnest ") + text(unnest.collections);
+    line += " as " + list(unnest.elements);
+    return unnest.ordinality ? line + " ordinality " + text(*unnest.ordinality) : line;
+  }
+
   std::string describe(const Shared& shared) {
     const size_t number = sharedNumbers_.try_emplace(shared.id, sharedNumbers_.size() + 1).first->second;
     return fmt::format("Shared #{} {}", number, text(shared.columns));

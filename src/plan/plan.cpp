@@ -46,6 +46,13 @@ struct OutputsOf {
     return outputs;
   }
 
+  Columns operator()(const Unnest& unnest) const {
+    Columns outputs = input(0);
+    for (const Columns& elements : unnest.elements) outputs = joined(std::move(outputs), elements);
+    if (unnest.ordinality) outputs.push_back(*unnest.ordinality);
+    return outputs;
+  }
+
   Columns operator()(const Join& join) const {
     switch (join.kind) {
       case JoinKind::kSemi:

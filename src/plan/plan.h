@@ -136,6 +136,19 @@ struct Window {
   std::optional<int64_t> maxRank;
 };
 
+// Output: the input, then the elements, then the ordinality. Each input row comes out once for each
+// element of its longest collection, and the shorter ones are padded with NULLs.
+struct Unnest {
+  // Arrays and maps.
+  std::vector<ExprPtr> collections;
+  // For each collection: a map's key and value, the fields of an array's rows, or else the element.
+  std::vector<std::vector<Column>> elements;
+  // A bigint that numbers each input row's output from 1.
+  std::optional<Column> ordinality;
+  // An input row without elements comes out once, with NULLs: LEFT JOIN.
+  bool outer = false;
+};
+
 // Its input is computed once, however many Shared nodes with this id the plan holds. All of them have
 // the same input, and each gives the input's columns ids of its own, by position.
 struct Shared {
@@ -202,7 +215,7 @@ struct UnionAll {
 class Plan {
  public:
   using Operation = std::variant<Scan, Values, Materialized, Filter, Project, Expand, Aggregate, Sort, Limit,
-                                 Window, Shared, Join, UnionAll>;
+                                 Window, Unnest, Shared, Join, UnionAll>;
 
   // Use makePlan.
   Plan(Operation operation, std::vector<PlanPtr> inputs);

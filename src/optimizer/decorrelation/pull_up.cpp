@@ -30,6 +30,7 @@ class CorrelationLifter {
     if (const auto* join = plan->as<Join>()) return pastJoin(*plan, *join, std::move(*below));
     if (subquery_.usesOuter(*plan) || reliesOnFilters(*plan)) return std::nullopt;
     if (const auto* project = plan->as<Project>()) return pastProject(*project, std::move(*below));
+    if (plan->as<Unnest>()) return Flattened{withInputs(plan, {below->plan}), std::move(below->conjuncts)};
     if (const auto* sort = plan->as<Sort>(); sort && !sort->limit) return below;
     return pastGrouping(*plan, std::move(*below));
   }
