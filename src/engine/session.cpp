@@ -12,6 +12,7 @@ namespace rubato {
 namespace {
 
 constexpr std::string_view kAdaptiveExecution = "adaptive_execution_enabled";
+constexpr std::string_view kOptionalRules = "optional_rules_enabled";
 constexpr std::string_view kPushdownFilter = "pushdown_filter_enabled";
 constexpr std::string_view kDynamicFiltering = "enable_dynamic_filtering";
 
@@ -29,6 +30,7 @@ constexpr SessionProperty kProperties[] = {
     {"join_distribution_type", "AUTOMATIC", kDistributions, kTrinoHint},
     {"join_reordering_strategy", "AUTOMATIC", kReorderings, kTrinoHint},
     {"learning_enabled", "true", {}, kReserved},
+    {kOptionalRules, "true", {}, "Fold constants and simplify plans; off only to test the optimizer"},
     {kPushdownFilter, "true", {}, "Run filters inside the file readers"},
     {"pushdown_subfields_enabled", "true", {}, kReserved},
     {"result_cache_enabled", "true", {}, kReserved},
@@ -74,7 +76,8 @@ std::string_view Session::property(std::string_view name) const {
 OptimizerSettings Session::optimizerSettings() const {
   return {.pushdownFilters = property(kPushdownFilter) == "true",
           .dynamicFiltering = property(kDynamicFiltering) == "true",
-          .adaptiveExecution = property(kAdaptiveExecution) == "true"};
+          .adaptiveExecution = property(kAdaptiveExecution) == "true",
+          .optionalRules = property(kOptionalRules) == "true"};
 }
 
 void Session::moveTo(std::string_view newCatalog, std::string_view newSchema) {

@@ -3,6 +3,7 @@
 #include <bit>
 #include <numeric>
 
+#include "vector/comparable.h"
 #include "vector/row_order.h"
 #include "vector/vector_ops.h"
 
@@ -19,7 +20,17 @@ void hashKeys(std::span<const VectorPtr> keys, PodVector<uint64_t>& hashes) {
 
 }  // namespace
 
-GroupIndex::GroupIndex(std::span<const Type> types) : keys_(types.begin(), types.end()) {}
+GroupIndex::GroupIndex(std::span<const Type> types)
+    : keys_(types.begin(), types.end()), comparables_(types.size()) {
+  for (size_t i = 0; i < types.size(); ++i) {
+    if (!types[i].comparesAsStored()) comparables_[i].emplace(comparableType(types[i]));
+  }
+}
+
+StoredKey GroupIndex::storedKey(size_t index) const {
+  const VectorBuilder& key = comparables_[index] ? *comparables_[index] : keys_[index];
+  return {key.values<void>(), key.nulls()};
+}
 
 void GroupIndex::addNew(std::span<const VectorPtr> keys, Rows rows) {
   for (size_t i = 0; i < keys_.size(); ++i) keys_[i].append(*keys[i], rows);
@@ -91,7 +102,9 @@ void GroupIndex::findOrAdd(std::span<const VectorPtr> keys, uint32_t* ids) {
   const uint32_t count = keys[0]->size();
   if (indexed_ < size()) indexAddedKeys();
   reserve(uint64_t{size()} + count);
-  hashKeys(keys, hashes_);
+  std::vector<VectorPtr> compared(keys.size());
+  std::ranges::transform(keys, compared.begin(), comparable);
+  hashKeys(compared, hashes_);
   uint32_t* positions = positions_.resize(count);
   for (uint32_t row = 0; row < count; ++row) positions[row] = positionOf(hashes_[row] >> 32);
   pending_.resize(count);
@@ -104,7 +117,8 @@ void GroupIndex::findOrAdd(std::span<const VectorPtr> keys, uint32_t* ids) {
     gather(ids, sizeof(uint32_t), rows, candidates_.resize(rows.size()));
     std::fill_n(differs_.resize(rows.size()), rows.size(), 0);
     for (size_t i = 0; i < keys.size(); ++i) {
-      markDifferent(*keys[i], rows, storedKey(i), candidates_.data(), differs_.data());
+      if (comparables_[i]) comparables_[i]->append(*compared[i], added_.first(added_.size()));
+      markDifferent(*compared[i], rows, storedKey(i), candidates_.data(), differs_.data());
     }
     const uint32_t different = selectNonZero(differs_.data(), rows.size(), candidates_.data());
     for (uint32_t i = 0; i < different; ++i) pending_[i] = pending_[candidates_[i]];

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -14,11 +15,12 @@ class GroupIndex {
   explicit GroupIndex(std::span<const Type> types);
 
   uint32_t size() const { return keys_[0].size(); }
-  StoredKey storedKey(size_t index) const { return {keys_[index].values<void>(), keys_[index].nulls()}; }
+  // As comparable() gives it.
+  StoredKey storedKey(size_t index) const;
 
   // Writes each row's group, adding the keys that are new.
   void findOrAdd(std::span<const VectorPtr> keys, uint32_t* ids);
-  // Adds keys that the caller knows to be new. They are hashed only if findOrAdd is ever called.
+  // Adds integer keys that the caller knows to be new. They are hashed only if findOrAdd is ever called.
   void addNew(std::span<const VectorPtr> keys, Rows rows);
 
   // Every group's keys. The index is spent.
@@ -38,6 +40,8 @@ class GroupIndex {
   uint32_t positionOf(uint32_t tag) const { return uint64_t{tag} * slots_.size() >> 32; }
 
   std::vector<VectorBuilder> keys_;
+  // For the keys that do not compare as stored.
+  std::vector<std::optional<VectorBuilder>> comparables_;
   PodVector<Slot> slots_;
   uint32_t indexed_ = 0;
 

@@ -2,10 +2,10 @@
 
 #include <atomic>
 #include <bit>
-#include <cmath>
 
 #include "exec/key_match.h"
 #include "exec/operator.h"
+#include "vector/comparable.h"
 #include "vector/row_order.h"
 #include "vector/vector_ops.h"
 
@@ -21,11 +21,11 @@ constexpr uint32_t kBuildStretch = 4 * kBatchRows;
 
 // Flags the rows that `=` never finds equal to anything.
 void flagHopeless(const Vector& keys, uint8_t* hopeless) {
-  if (keys.mayHaveNulls()) {
+  if (keys.physical() == Physical::kDouble || keys.type().isNested()) {
+    for (uint32_t row = 0; row < keys.size(); ++row) hopeless[row] |= equalsNothing(keys, row);
+  } else if (keys.mayHaveNulls()) {
     for (uint32_t row = 0; row < keys.size(); ++row) hopeless[row] |= keys.isNull(row);
   }
-  if (keys.physical() != Physical::kDouble) return;
-  for (uint32_t row = 0; row < keys.size(); ++row) hopeless[row] |= std::isnan(keys.at<double>(row));
 }
 
 template <typename T>
@@ -40,7 +40,10 @@ PodVector<T> filledInParallel(size_t size, T value, QueryContext& query) {
 }  // namespace
 
 JoinTable::JoinTable(std::vector<Key> keys, uint32_t rows, QueryContext& query) : keys_(std::move(keys)) {
-  for (Key& key : keys_) key.values = flatten(key.values);
+  for (Key& key : keys_) {
+    key.values = flatten(key.values);
+    comparables_.push_back(comparable(key.values));
+  }
   chooseAddressing(rows);
   uint64_t slots = lastCode_ + 1;
   if (addressing_ == Addressing::kRanked) {
@@ -183,6 +186,7 @@ void JoinTable::chainRows(uint32_t rows, QueryContext& query) {
 void JoinTable::Probe::start(std::vector<VectorPtr> keys, uint32_t count) {
   keys_ = std::move(keys);
   table_.encode(keys_, count, encoded_);
+  for (VectorPtr& key : keys_) key = comparable(key);
   uint32_t* rows = encoded_.rows.data();
   uint32_t* candidates = candidates_.resize(count);
   const uint32_t hopeful = encoded_.rows.size();
@@ -260,7 +264,7 @@ void JoinTable::Probe::dropUnequalKeys() {
   const size_t pairs = probeRows_.size();
   PodVector<uint8_t> differs(pairs, 0);
   for (size_t i = 0; i < keys_.size(); ++i) {
-    const Vector& stored = *table_.keys_[i].values;
+    const Vector& stored = *table_.comparables_[i];
     markDifferent(*keys_[i], probeRows(), {stored.values<void>(), stored.nulls()}, buildRows_.data(),
                   differs.data());
   }

@@ -62,6 +62,7 @@ class JoinTable {
   void findSlots(const Encoded& encoded, uint32_t* slots) const;
 
   std::vector<Key> keys_;
+  std::vector<VectorPtr> comparables_;
   // Whether equal codes mean equal keys.
   bool packed_ = false;
   std::vector<PackedKey> packing_;

@@ -1,8 +1,8 @@
 #include "exec/sort_words.h"
 
-#include <bit>
-#include <cmath>
 #include <limits>
+
+#include "vector/comparable.h"
 
 namespace rubato {
 namespace {
@@ -32,11 +32,7 @@ uint64_t wordOf(Int128 value, uint32_t level) {
 uint64_t wordOf(int64_t value, uint32_t level) { return wordOf(Int128{value}, level); }
 uint64_t wordOf(uint8_t value, uint32_t level) { return wordOf(Int128{value}, level); }
 
-uint64_t wordOf(double value, uint32_t level) {
-  const double canonical = std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value + 0.0;
-  const auto bits = std::bit_cast<int64_t>(canonical);
-  return wordOf(bits < 0 ? bits ^ std::numeric_limits<int64_t>::max() : bits, level);
-}
+uint64_t wordOf(double value, uint32_t level) { return wordOf(orderedBits(value), level); }
 
 // Seven bytes, then how many of them there are. Never all zeros or all ones, which stand for NULL.
 uint64_t wordOf(const StringView& value, uint32_t level) {
@@ -58,6 +54,9 @@ uint64_t typedWord(const SortColumn& column, uint32_t row, uint32_t level) {
 }
 
 }  // namespace
+
+SortColumn::SortColumn(const VectorPtr& column, bool descending, bool nullsFirst)
+    : values(comparable(column)), descending(descending), nullsFirst(nullsFirst) {}
 
 uint64_t SortColumn::word(uint32_t row, uint32_t level) const {
   return visitScalar(values->physical(), [&]<typename T>() { return typedWord<T>(*this, row, level); });

@@ -7,9 +7,12 @@ namespace rubato {
 // One sort key as 64-bit words whose order is the rows' order. Rows that tie on a word may need the
 // word of the next level; most never do.
 struct SortColumn {
+  SortColumn(const VectorPtr& column, bool descending = false, bool nullsFirst = false);
+
+  // See comparable().
   VectorPtr values;
-  bool descending = false;
-  bool nullsFirst = false;
+  bool descending;
+  bool nullsFirst;
 
   uint64_t word(uint32_t row, uint32_t level) const;
   // The words of level 0.

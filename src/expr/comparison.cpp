@@ -5,6 +5,7 @@
 
 #include "expr/row_assembly.h"
 #include "expr/row_bits.h"
+#include "vector/comparable.h"
 #include "vector/row_order.h"
 
 namespace rubato {
@@ -187,6 +188,10 @@ VectorPtr compareVectors(Comparison comparison, VectorPtr left, VectorPtr right,
   if (left->physical() != right->physical()) {
     left = widen(left);
     right = widen(right);
+  }
+  if (left->type().isZoned()) {
+    left = comparable(left);
+    right = comparable(right);
   }
   if (comparison == Comparison::kDistinct) return distinctRows(*left, *right);
   if (left->type().isNested()) return compareNested(comparison, *left, *right, errors);

@@ -50,7 +50,7 @@ Domain listedBounds(const Type& type, std::span<const VectorPtr> keys) {
 KeySet::KeySet(const Type& type, std::span<const VectorPtr> keys)
     : bounds_(Domain::of(type, {ValueRange{}}, false)) {
   for (const VectorPtr& some : keys) size_ += some->size();
-  const bool listed = size_ <= kListedKeys && !type.isNested();
+  const bool listed = size_ <= kListedKeys && type.comparesAsStored();
   exact_ = type.physical() == Physical::kInt64 && buildBitmap(keys);
   if (!exact_) buildBloomFilter(keys);
   if (listed) bounds_ = listedBounds(type, keys);

@@ -7,7 +7,7 @@ namespace rubato {
 namespace {
 
 bool listsLiterals(const Expr& in) {
-  return !in.arguments[0]->type.isNested() &&
+  return in.arguments[0]->type.comparesAsStored() &&
          std::all_of(in.arguments.begin() + 1, in.arguments.end(),
                      [](const ExprPtr& item) { return item->is(ExprKind::kLiteral); });
 }

@@ -34,7 +34,7 @@ const Expr* columnIn(const Expr& expr) {
   if (expr.isOperator(Operator::kCast) && castKeepsValues(expr.arguments[0]->type, expr.type)) {
     return columnIn(*expr.arguments[0]);
   }
-  return expr.is(ExprKind::kColumn) && !expr.type.isNested() ? &expr : nullptr;
+  return expr.is(ExprKind::kColumn) && expr.type.comparesAsStored() ? &expr : nullptr;
 }
 
 bool holds(const Type& type, Int128 value) {

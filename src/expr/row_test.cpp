@@ -133,7 +133,7 @@ bool readsColumnsDirectly(const Expr& predicate, std::span<const Column> columns
   return std::equal(predicate.arguments.begin(), predicate.arguments.end(), columns.begin(), columns.end(),
                     [](const ExprPtr& argument, const Column& column) {
                       return argument->is(ExprKind::kColumn) && argument->column == column.id &&
-                             !column.type.isNested();
+                             column.type.comparesAsStored();
                     });
 }
 

@@ -88,7 +88,7 @@ bool equatesColumns(const Expr& predicate) {
   const Expr& a = *predicate.arguments[0];
   const Expr& b = *predicate.arguments[1];
   return a.is(ExprKind::kColumn) && b.is(ExprKind::kColumn) && a.column != b.column && a.type == b.type &&
-         !a.type.isFloating() && !a.type.isNested();
+         !a.type.isFloating() && a.type.comparesAsStored();
 }
 
 bool isRelabeling(const Expr& expr) {

@@ -24,7 +24,6 @@ constexpr Rule kNormalizingRules[] = {
 
 // These would hide from decorrelation the shapes that it handles best.
 constexpr Rule kExpandingRules[] = {
-
     {"split_distinct_calls", splitDistinctCalls},
 };
 
@@ -38,11 +37,13 @@ constexpr Rule kLoweringRules[] = {
 // The form that depends on no statistics.
 PlanPtr normalize(PlanPtr plan, RuleContext& context) {
   const Columns outputs = plan->outputs();
+  const bool optional = context.settings().optionalRules;
   const auto tidy = [&](const PlanPtr& untidy) {
-    return applyRules(pruneColumns(untidy, outputs, Narrowing::kNone, context), kNormalizingRules, context);
+    const PlanPtr pruned = pruneColumns(untidy, outputs, Narrowing::kNone, context);
+    return optional ? applyRules(pruned, kNormalizingRules, context) : pruned;
   };
   // Filters go down first, so that a subquery's domain comes from the rows that need it.
-  plan = pushDownFilters(tidy(simplifyExpressions(plan, context)), context);
+  plan = pushDownFilters(tidy(optional ? simplifyExpressions(plan, context) : plan), context);
   plan = applyRules(decorrelate(plan, context), kExpandingRules, context);
   return tidy(pushDownFilters(tidy(plan), context));
 }
@@ -54,10 +55,10 @@ PlanPtr optimize(PlanPtr plan, PlanIds& ids, const OptimizerSettings& settings,
   RuleContext context(ids, settings);
   const Columns outputs = plan->outputs();
   plan = orderJoins(normalize(std::move(plan), context), context);
-  if (const PlanPtr early = aggregateBeforeJoins(plan, context); early != plan)
-    plan = orderJoins(early, context);
+  const PlanPtr early = settings.optionalRules ? aggregateBeforeJoins(plan, context) : plan;
+  if (early != plan) plan = orderJoins(early, context);
   plan = pruneColumns(applyRules(plan, kLoweringRules, context), outputs, Narrowing::kEverywhere, context);
-  plan = shareSubplans(plan, context);
+  if (settings.optionalRules) plan = shareSubplans(plan, context);
   if (firedRules) *firedRules = context.firedRules();
   return plan;
 }

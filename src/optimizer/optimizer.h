@@ -14,6 +14,8 @@ struct OptimizerSettings {
   bool dynamicFiltering = true;
   // What remains of a plan is improved as its stages finish.
   bool adaptiveExecution = true;
+  // Without these rules a plan is slower and gives the same rows, which is how they are tested.
+  bool optionalRules = true;
 };
 
 // The plan to run for a bound plan. It has the same output columns in the same order, no correlated

@@ -146,7 +146,7 @@ class KeySpreader {
   PlanPtr filter(const PlanPtr& plan, const Column& column, size_t stageColumn) {
     const auto makeFilter = [&](const Scan& scan, const ScanColumn& target) -> ExprPtr {
       const auto keys = static_cast<double>(stage_.rows());
-      if (keys > scan.table->estimateRows() || target.column.type.isNested()) return nullptr;
+      if (keys > scan.table->estimateRows() || !target.column.type.comparesAsStored()) return nullptr;
       if (!reduced_ && 2 * keys > distinctValuesOf(*scan.table, target.tableIndex)) return nullptr;
       KeySetPtr& set = keySets_[stageColumn];
       if (!set)

@@ -192,7 +192,7 @@ void Statistics::resize(double newRows) {
 }
 
 std::optional<double> numberOf(const Value& value) {
-  if (value.isNull() || value.type().physical() == Physical::kString || value.type().isNested())
+  if (value.isNull() || value.type().physical() == Physical::kString || !value.type().comparesAsStored())
     return std::nullopt;
   if (!value.type().isFloating()) return static_cast<double>(value.asInt128());
   return std::isfinite(value.asDouble()) ? std::optional(value.asDouble()) : std::nullopt;

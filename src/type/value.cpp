@@ -40,7 +40,8 @@ Value Value::ofChildren(Type type, std::vector<Value> children) {
 int Value::compare(const Value& other) const {
   if (null_ || other.null_) return static_cast<int>(null_) - static_cast<int>(other.null_);
   // The members that a type does not use are equal on both sides.
-  if (integer_ != other.integer_) return integer_ < other.integer_ ? -1 : 1;
+  const int ignored = type_.isZoned() ? kZoneBits : 0;
+  if (integer_ >> ignored != other.integer_ >> ignored) return integer_ < other.integer_ ? -1 : 1;
   if (const int order = compareDoubles(double_, other.double_)) return order;
   if (const int order = string_.compare(other.string_)) return order < 0 ? -1 : 1;
   for (size_t i = 0; i < children_.size(); ++i) {

@@ -4,10 +4,10 @@
 #include <xxhash.h>
 
 #include <bit>
-#include <cmath>
-#include <limits>
+#include <numeric>
 
 #include "type/value.h"
+#include "vector/comparable.h"
 
 namespace rubato {
 namespace {
@@ -19,10 +19,7 @@ uint64_t mix(uint64_t seed, uint64_t hash) { return std::rotl(seed, 27) * 0xA076
 uint64_t hashOf(uint8_t value) { return hashInt64(value); }
 uint64_t hashOf(int64_t value) { return hashInt64(value); }
 uint64_t hashOf(Int128 value) { return hashInt64(static_cast<uint64_t>(value) + hashInt64(value >> 64)); }
-uint64_t hashOf(double value) {
-  const double canonical = std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value + 0.0;
-  return hashInt64(std::bit_cast<uint64_t>(canonical));
-}
+uint64_t hashOf(double value) { return hashInt64(orderedBits(value)); }
 uint64_t hashOf(const StringView& value) {
   if (value.isInline()) return hashInt64(value.head() + hashInt64(value.tail()));
   return XXH3_64bits(value.data(), value.size());
@@ -34,13 +31,17 @@ ElementRange partsOf(const Vector& flat, uint32_t row) {
 
 uint64_t hashRow(const Vector& vector, uint32_t row) {
   if (vector.isNull(row)) return kNullHash;
+  if (vector.type().isZoned()) return hashOf(vector.at<Int128>(row) >> kZoneBits);
   if (!vector.type().isNested()) {
     return visitScalar(vector.physical(), [&]<typename T>() { return hashOf(vector.at<T>(row)); });
   }
   const ElementRange parts = partsOf(vector.leaf(), vector.leafRow(row));
   uint64_t hash = parts.size;
   for (uint32_t part = parts.offset; part < parts.offset + parts.size; ++part) {
-    for (const VectorPtr& child : vector.leaf().children()) hash = mix(hash, hashRow(*child, part));
+    uint64_t entry = 0;
+    for (const VectorPtr& child : vector.leaf().children()) entry = mix(entry, hashRow(*child, part));
+    // A map's entries are in no order.
+    hash = vector.type().is(TypeKind::kMap) ? hash + hashInt64(entry) : mix(hash, entry);
   }
   return hashInt64(hash);
 }
@@ -54,13 +55,25 @@ void store(uint32_t count, uint64_t* hashes, bool combine, HashAt hashAt) {
   }
 }
 
+// Empty but for a map, whose entries are compared in the order of their keys.
+std::vector<uint32_t> entriesByKey(const Vector& flat, ElementRange parts) {
+  std::vector<uint32_t> entries(flat.type().is(TypeKind::kMap) ? parts.size : 0);
+  std::iota(entries.begin(), entries.end(), parts.offset);
+  const Vector& keys = *flat.children()[0];
+  std::ranges::sort(entries, [&](uint32_t x, uint32_t y) { return compareRows(keys, x, keys, y) < 0; });
+  return entries;
+}
+
 int compareNested(const Vector& a, uint32_t aRow, const Vector& b, uint32_t bRow) {
   const ElementRange aParts = partsOf(a, aRow);
   const ElementRange bParts = partsOf(b, bRow);
+  const std::vector<uint32_t> aEntries = entriesByKey(a, aParts);
+  const std::vector<uint32_t> bEntries = entriesByKey(b, bParts);
   for (uint32_t i = 0; i < std::min(aParts.size, bParts.size); ++i) {
+    const uint32_t aPart = aEntries.empty() ? aParts.offset + i : aEntries[i];
+    const uint32_t bPart = bEntries.empty() ? bParts.offset + i : bEntries[i];
     for (size_t child = 0; child < a.children().size(); ++child) {
-      const int order =
-          compareRows(*a.children()[child], aParts.offset + i, *b.children()[child], bParts.offset + i);
+      const int order = compareRows(*a.children()[child], aPart, *b.children()[child], bPart);
       if (order != 0) return order;
     }
   }
@@ -74,6 +87,10 @@ int compareRows(const Vector& a, uint32_t aRow, const Vector& b, uint32_t bRow) 
   const bool bNull = b.isNull(bRow);
   if (aNull || bNull) return aNull - bNull;
   if (a.type().isNested()) return compareNested(a.leaf(), a.leafRow(aRow), b.leaf(), b.leafRow(bRow));
+  if (a.type().isZoned()) {
+    const Int128 later = (a.at<Int128>(aRow) >> kZoneBits) - (b.at<Int128>(bRow) >> kZoneBits);
+    return (later > 0) - (later < 0);
+  }
   return visitScalar(a.physical(), [&]<typename T>() -> int {
     const T& x = a.at<T>(aRow);
     const T& y = b.at<T>(bRow);
@@ -95,7 +112,7 @@ void hashRows(const Vector& vector, uint64_t* hashes, bool combine) {
     const uint32_t* indices = vector.indices();
     return store(count, hashes, combine, [&](uint32_t row) { return entries[indices[row]]; });
   }
-  if (vector.mayHaveNulls() || vector.isConstant() || vector.type().isNested()) {
+  if (vector.mayHaveNulls() || vector.isConstant() || !vector.type().comparesAsStored()) {
     return store(count, hashes, combine, [&](uint32_t row) { return hashRow(vector, row); });
   }
   visitScalar(vector.physical(), [&]<typename T>() {

@@ -30,7 +30,7 @@ std::vector<uint32_t> extremeRows(const Vector& flat) {
 void ColumnSketch::add(const Vector& flat) {
   rows_ += flat.size();
   if (flat.nulls()) nulls_ += std::count(flat.nulls(), flat.nulls() + flat.size(), 1);
-  if (flat.type().isNested()) return;
+  if (!flat.type().comparesAsStored()) return;
 
   for (const uint32_t row :
        visitScalar(flat.physical(), [&]<typename T>() { return extremeRows<T>(flat); })) {

@@ -61,7 +61,9 @@ class EarlyAggregator {
     Columns keys = columnsOf(conjunctsOf(join));
     for (const Column& key : aggregate.keys) addIfAbsent(keys, key);
     std::erase_if(keys, [&](const Column& key) { return !own.contains(key.id); });
-    const auto blurs = [](const Column& key) { return key.type.isFloating() || key.type.isNested(); };
+    const auto blurs = [](const Column& key) {
+      return key.type.isFloating() || !key.type.comparesAsStored();
+    };
     if (keys.empty() || std::ranges::any_of(keys, blurs)) return std::nullopt;
     return pays(input, keys, joinPlan, aggregate.keys) ? std::optional(keys) : std::nullopt;
   }

@@ -171,7 +171,8 @@ PlanPtr removeDependentKeys(const PlanPtr& plan, RuleContext&) {
   ColumnSet bareKeys;
   for (const Column& key : aggregate->keys) {
     // 0.0 and -0.0 are one group, but 1 / x tells them apart.
-    if (!definitions.contains(key.id) && !key.type.isFloating() && !key.type.isNested()) bareKeys.add(key.id);
+    if (!definitions.contains(key.id) && !key.type.isFloating() && key.type.comparesAsStored())
+      bareKeys.add(key.id);
   }
   if (!bareKeys.containsAny(aggregate->keys)) return nullptr;
   ColumnSet usedByCalls;

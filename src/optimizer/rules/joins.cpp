@@ -80,7 +80,7 @@ PlanPtr quantifiedToExtremes(const PlanPtr& plan, RuleContext& context) {
   const ExprPtr& value = test.arguments[inner];
   if (!right.covers(*value) || right.touches(*test.arguments[1 - inner])) return nullptr;
   // NaN has no place in the order.
-  if (value->type.isFloating() || value->type.isNested() || value->type.is(TypeKind::kUnknown))
+  if (value->type.isFloating() || !value->type.comparesAsStored() || value->type.is(TypeKind::kUnknown))
     return nullptr;
 
   PlanIds& ids = context.ids();

@@ -61,7 +61,7 @@ ExprPtr simplifyConnective(const ExprPtr& expr) {
 std::optional<Comparison> negated(const Expr& compare) {
   // With a NaN, both x < y and x >= y are false.
   const Type& type = compare.arguments[0]->type;
-  const bool ordered = !type.isFloating() && !type.isNested();
+  const bool ordered = !type.isFloating() && type.comparesAsStored();
   constexpr std::pair<Comparison, Comparison> kOpposites[] = {
       {Comparison::kEqual, Comparison::kNotEqual},
       {Comparison::kLess, Comparison::kGreaterOrEqual},
@@ -119,7 +119,7 @@ bool comparesWithList(const Expr& test) {
     return false;
   }
   const Expr& value = *test.arguments[0];
-  return value.deterministic && !value.type.isNested() &&
+  return value.deterministic && value.type.comparesAsStored() &&
          std::all_of(test.arguments.begin() + 1, test.arguments.end(), [&](const ExprPtr& item) {
            return isLiteral(item) && (item->type == value.type || fitsText(item->value, value.type));
          });
