@@ -21,7 +21,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("reference", help="URL of a Trino 434 with the tpch catalog")
     parser.add_argument("--seed", type=int, default=0, help="of the first case; the others count on")
     parser.add_argument("--cases", type=int, default=1000)
-    parser.add_argument("--queries", type=float, default=0.1, help="share of the cases that are whole queries")
+    parser.add_argument(
+        "--queries", type=float, default=0.1, help="share of the cases that are whole queries"
+    )
     parser.add_argument("--no-shrink", action="store_true", help="print cases as they were made")
     return parser.parse_args()
 
@@ -56,7 +58,14 @@ def main() -> int:
     arguments = parse_arguments()
     port = free_port()
     with tempfile.TemporaryDirectory() as state:
-        command: list[str | Path] = [ROOT / "build/bin/rubato", "serve", "--port", str(port), "--state", state]
+        command: list[str | Path] = [
+            ROOT / "build/bin/rubato",
+            "serve",
+            "--port",
+            str(port),
+            "--state",
+            state,
+        ]
         with serving(command, Client(port, {}), Path(state) / "log"):
             verdicts = compare(Endpoint(f"http://{HOST}:{port}"), Endpoint(arguments.reference), arguments)
     print(", ".join(f"{verdict}: {count}" for verdict, count in verdicts.most_common()))

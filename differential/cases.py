@@ -42,7 +42,9 @@ def over_columns(term: Term) -> str:
     return f"SELECT {expression} FROM (VALUES ROW({row}), ROW({row})) t({names}) LIMIT 1"
 
 
-def make_cases(seeds: Iterable[int], functions_of: Endpoint, query_share: float) -> Iterator[tuple[int, Term]]:
+def make_cases(
+    seeds: Iterable[int], functions_of: Endpoint, query_share: float
+) -> Iterator[tuple[int, Term]]:
     expressions = Expressions(operator_forms() | function_forms(functions_of.run("SHOW FUNCTIONS").rows))
     for seed in seeds:
         random = Random(seed)
@@ -58,7 +60,9 @@ def run_together(endpoint: Endpoint, terms: Sequence[Term]) -> list[Outcome]:
     if len(terms) == 1:
         return [together]
     if together.error:
-        return run_together(endpoint, terms[: len(terms) // 2]) + run_together(endpoint, terms[len(terms) // 2 :])
+        return run_together(endpoint, terms[: len(terms) // 2]) + run_together(
+            endpoint, terms[len(terms) // 2 :]
+        )
     return [Outcome([t], [[value]]) for t, value in zip(together.types, together.rows[0], strict=True)]
 
 

@@ -76,7 +76,9 @@ def operator_forms() -> set[Form]:
             forms |= {Form(f"CAST({{0}} {op} {{1}} AS {t})", (t, other), t) for op in "+-*/%"}
             forms.add(Form("({0} BETWEEN {1} AND {2})", (t, other, other), "boolean"))
     for family in ([*NUMBERS, "boolean", "varchar"], [*MOMENTS, "varchar"]):
-        forms |= {Form(f"{c}({{0}} AS {b})", (a,), b) for a in family for b in family for c in ("CAST", "TRY_CAST")}
+        forms |= {
+            Form(f"{c}({{0}} AS {b})", (a,), b) for a in family for b in family for c in ("CAST", "TRY_CAST")
+        }
     for t in MOMENTS:
         for interval in ("interval day to second", "interval year to month"):
             forms |= {Form(f"({{0}} {op} {{1}})", (t, interval), t) for op in "+-"}

@@ -27,7 +27,9 @@ def _safe_forms() -> list[Form]:
     forms += [Form(f"({{0}} {op} {{1}})", ("bigint",) * 2, "bigint") for op in "+-"]
     forms += [Form("(NOT {0})", ("boolean",), "boolean"), Form("length({0})", ("varchar",), "bigint")]
     for t in _VALUES:
-        forms += [Form(f"({{0}} {op} {{1}})", (t, t), "boolean") for op in ("=", "<>", "<", "IS DISTINCT FROM")]
+        forms += [
+            Form(f"({{0}} {op} {{1}})", (t, t), "boolean") for op in ("=", "<>", "<", "IS DISTINCT FROM")
+        ]
         forms += [
             Form("({0} IS NULL)", (t,), "boolean"),
             Form("({0} IN ({1}, {2}))", (t, t, t), "boolean"),
@@ -42,7 +44,9 @@ def _scope(*aliases: str) -> dict[str, str]:
 
 
 def _select(k: str = "a.k", n: str = "a.n", s: str = "a.s", x: str = "a.x") -> str:
-    items = (f"CAST({item} AS {COLUMNS[name]}) {name}" for name, item in zip(COLUMNS, (k, n, s, x), strict=True))
+    items = (
+        f"CAST({item} AS {COLUMNS[name]}) {name}" for name, item in zip(COLUMNS, (k, n, s, x), strict=True)
+    )
     return "SELECT " + ", ".join(items)
 
 
@@ -71,7 +75,9 @@ class Relations:
 
     def _expression(self, type_name: str, scope: Mapping[str, str]) -> Term:
         term = self._expressions.make(self._random, type_name, 2, scope)
-        return term.with_literals(lambda old: Term(old.type, self._value(old.type)) if old.type in _VALUES else old)
+        return term.with_literals(
+            lambda old: Term(old.type, self._value(old.type)) if old.type in _VALUES else old
+        )
 
     def _table(self) -> Term:
         if self._random.random() < 0.2:
@@ -91,7 +97,11 @@ class Relations:
         columns = _select(*(f"{self._pick('a', 'b')}.{name}" for name in COLUMNS))
         key = self._pick("a.k = b.k", "a.n = b.k", "a.s = b.s", "a.k = b.k AND a.x = b.x", "a.k < b.n")
         kind = self._pick("INNER", "INNER", "LEFT", "RIGHT", "FULL")
-        rest = self._expression("boolean", _scope("a", "b")) if self._random.random() < 0.5 else Term("boolean", "true")
+        rest = (
+            self._expression("boolean", _scope("a", "b"))
+            if self._random.random() < 0.5
+            else Term("boolean", "true")
+        )
         return f"{columns} FROM ({{0}}) a {kind} JOIN ({{1}}) b ON {key} AND {{2}}", [a, b, rest]
 
     def _group(self, a: Term, _: Term) -> tuple[str, list[Term]]:
