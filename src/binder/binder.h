@@ -35,8 +35,8 @@ struct BindContext {
   std::string user;
   // One for each `?`, in order.
   std::vector<Value> parameters;
-  // For a statement that is only described: these stand for the `?`, so that the plan shows their casts.
-  std::vector<Column> parameterColumns;
+  // Set for a statement that is only described. These stand for the `?`, so that the plan shows their casts.
+  std::vector<Column>* openParameters = nullptr;
 };
 
 struct BoundQuery {

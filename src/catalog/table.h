@@ -23,6 +23,8 @@ struct ColumnSchema {
   std::string name;
   Type type;
   std::optional<std::string> comment;
+  // Only for describing it.
+  bool nullable = true;
 };
 
 // A stored query.

@@ -21,14 +21,14 @@ bool mentionsUnknown(const Type& type) {
 void checkColumns(const std::vector<ColumnSchema>& columns, const StatementContext& context) {
   std::set<std::string_view> names;
   for (size_t i = 0; i < columns.size(); ++i) {
-    const auto& [name, type, comment] = columns[i];
+    const std::string& name = columns[i].name;
     if (name.empty()) {
       context.refuse(ErrorCode::kMissingColumnName, "Column name not specified at position {}", i + 1);
     }
     if (!names.insert(name).second) {
       context.refuse(ErrorCode::kDuplicateColumnName, "Column name '{}' specified more than once", name);
     }
-    if (mentionsUnknown(type))
+    if (mentionsUnknown(columns[i].type))
       context.refuse(ErrorCode::kColumnTypeUnknown, "Column type is unknown: {}", name);
   }
 }

@@ -75,9 +75,10 @@ std::string_view stateName(QueryState state) {
 
 std::string columnsJson(std::span<const ColumnSchema> columns, Timestamps timestamps) {
   std::vector<std::string> objects;
-  for (const auto& [name, type, comment] : columns) {
-    objects.push_back(fmt::format(R"({{"name":{},"type":{},"typeSignature":{}}})", jsonString(name),
-                                  jsonString(typeText(type, timestamps)), signatureJson(type, timestamps)));
+  for (const ColumnSchema& column : columns) {
+    objects.push_back(fmt::format(R"({{"name":{},"type":{},"typeSignature":{}}})", jsonString(column.name),
+                                  jsonString(typeText(column.type, timestamps)),
+                                  signatureJson(column.type, timestamps)));
   }
   return fmt::format("[{}]", fmt::join(objects, ","));
 }
