@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "function/signature.h"
+
 namespace rubato {
 
 void registerWindowFunctions(FunctionRegistry& registry);
@@ -41,6 +43,24 @@ void FunctionRegistry::window(std::string_view name, const FunctionDoc& doc, Win
                               std::initializer_list<std::string_view> signatures) {
   entries_.push_back({.names = name, .doc = doc, .window = kind});
   for (const std::string_view signature : signatures) entries_.back().overloads.push_back({signature});
+}
+
+void FunctionRegistry::aggregate(std::string_view names, const FunctionDoc& doc,
+                                 std::initializer_list<AggregateOverload> overloads) {
+  aggregate(names, doc, [names, all = std::vector(overloads)](std::span<const Type> arguments) {
+    for (const AggregateOverload& overload : all) {
+      std::optional<BoundSignature> types = bindSignature(overload.signature, arguments);
+      if (!types) continue;
+      auto function = std::make_shared<AggregateFunction>();
+      function->name = names.substr(0, names.find(' '));
+      function->parameterTypes = std::move(types->parameters);
+      function->resultType = types->result;
+      overload.implement(*function);
+      return AggregateFunctionPtr(std::move(function));
+    }
+    return AggregateFunctionPtr();
+  });
+  for (const auto& overload : overloads) entries_.back().aggregateSignatures.push_back(overload.signature);
 }
 
 std::vector<const FunctionRegistry::Entry*> FunctionRegistry::find(std::string_view name) const {

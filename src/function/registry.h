@@ -30,6 +30,12 @@ struct ScalarOverload {
   Implementation implement;
 };
 
+// As ScalarOverload. An aggregate takes the first of its overloads that fits.
+struct AggregateOverload {
+  std::string_view signature;
+  void (*implement)(AggregateFunction& function);
+};
+
 // Returns null if the argument types do not fit.
 using AggregateBinder = std::function<AggregateFunctionPtr(std::span<const Type> arguments)>;
 
@@ -44,6 +50,8 @@ class FunctionRegistry {
     // Either of these two is set.
     std::vector<ScalarOverload> overloads;
     AggregateBinder bindAggregate;
+    // What bindAggregate accepts, for users.
+    std::vector<std::string_view> aggregateSignatures;
     // Set if it exists only with OVER. Its overloads then have no implementation.
     std::optional<WindowKind> window;
 
@@ -58,6 +66,8 @@ class FunctionRegistry {
   void scalar(std::string_view names, const FunctionDoc& doc,
               std::initializer_list<ScalarOverload> overloads);
   void aggregate(std::string_view names, const FunctionDoc& doc, AggregateBinder binder);
+  void aggregate(std::string_view names, const FunctionDoc& doc,
+                 std::initializer_list<AggregateOverload> overloads);
   void window(std::string_view name, const FunctionDoc& doc, WindowKind kind,
               std::initializer_list<std::string_view> signatures);
 
