@@ -130,6 +130,7 @@ class GroupMerger {
   // A run whose key occurs nowhere else is a finished group. The others are left to merge.
   void pushLoneRuns(std::vector<GroupTablePtr> runs, std::span<const GroupTablePtr> tables) {
     std::vector<const GroupTable*> all;
+    all.reserve(runs.size() + tables.size());
     for (const GroupTablePtr& table : runs) all.push_back(table.get());
     for (const GroupTablePtr& table : tables) all.push_back(table.get());
     const RepeatedKeys repeatedKeys(all, query_);

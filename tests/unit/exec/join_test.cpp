@@ -68,6 +68,7 @@ JoinCase randomCase(JoinKind kind, Shape shape, std::mt19937_64& random, PlanIds
   const uint32_t distinct = large ? 5000 : 1 + random() % 60;
   const auto table = [&](uint32_t rows, uint32_t firstDistinct) {
     std::vector<ColumnRecipe> recipes;
+    recipes.reserve(keys + 1);
     for (size_t i = 0; i < keys; ++i) {
       recipes.push_back(
           {i == 0 ? shape : Shape::kDense, i == 0 ? firstDistinct : 3, random() % 2 == 0, random() % 2 == 0});
