@@ -26,7 +26,20 @@ class ScalarKernel {
 };
 
 // The calls that the planner reasons about. Nothing matches on a function's name.
-enum class Operator : uint8_t { kNone, kAdd, kSubtract, kMultiply, kDivide, kModulus, kNegate, kCast, kLike };
+enum class Operator : uint8_t {
+  kNone,
+  kAdd,
+  kSubtract,
+  kMultiply,
+  kDivide,
+  kModulus,
+  kNegate,
+  kCast,
+  kLike,
+  kArray,
+  kSubscript,
+  kField
+};
 
 // One overload, bound to the types of one call.
 struct ScalarFunction {
