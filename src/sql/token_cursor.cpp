@@ -1,5 +1,7 @@
 #include "sql/token_cursor.h"
 
+#include <utf8proc.h>
+
 #include <algorithm>
 
 #include "base/text.h"
@@ -21,6 +23,23 @@ std::string_view lexicalFault(const Token& token) {
                                                                     : "this string is never closed";
     default:
       return {};
+  }
+}
+
+// Text in another encoding would match nothing, without a word, and a stray character may be invisible.
+void checkCharacters(const Token& token) {
+  const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(token.text.data());
+  for (size_t offset = 0; offset < token.text.size();) {
+    utf8proc_int32_t codePoint = 0;
+    const utf8proc_ssize_t size = utf8proc_iterate(bytes + offset, token.text.size() - offset, &codePoint);
+    if (size < 0)
+      failAt(token.position, ErrorCode::kSyntaxError, "the text is not UTF-8; save it in that encoding");
+    if (offset == 0 && size > 1) {
+      failAt(token.position, ErrorCode::kSyntaxError,
+             "the character '{}' (U+{:04X}) may stand only inside quotes", token.text.substr(0, size),
+             codePoint);
+    }
+    offset += size;
   }
 }
 
@@ -51,7 +70,7 @@ std::string listOf(const std::vector<std::string_view>& spellings) {
 TokenCursor::TokenCursor(std::string_view text) {
   Lexer lexer(text);
   do {
-    tokens_.push_back(lexer.next());
+    checkCharacters(tokens_.emplace_back(lexer.next()));
   } while (tokens_.back().kind != TokenKind::kEnd);
 
   closers_.assign(tokens_.size(), tokens_.size() - 1);

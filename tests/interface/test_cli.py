@@ -206,3 +206,18 @@ def test_etc_refuses_what_it_cannot_honour(name: str, text: str, tmp_path: Path)
     done = rubato("--etc", write_etc(tmp_path, {name: text}), "-e", "SELECT 1")
     assert done.returncode == 2
     assert name in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        ("SELECT 'é'".encode("latin-1"), "line 1:8: the text is not UTF-8"),
+        ("SELECT 1".encode("utf-16"), "line 1:1: the text is not UTF-8"),
+        ("SELECT\u00a01".encode(), "line 1:7: the character '\u00a0' (U+00A0) may stand only inside quotes"),
+    ],
+)
+def test_a_script_with_unreadable_characters_is_refused(tmp_path: Path, script: bytes, message: str) -> None:
+    (tmp_path / "script.sql").write_bytes(script)
+    done = rubato("-f", tmp_path / "script.sql")
+    assert done.returncode == 1
+    assert message in done.stderr
