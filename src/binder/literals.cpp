@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "binder/typing.h"
 #include "expr/evaluator.h"
+#include "function/json/json_tree.h"
 #include "function/utf8.h"
 #include "type/value_text.h"
 
@@ -76,6 +77,12 @@ Value timestampValue(const std::string& text) {
   return parseAs(text, timestampType(parsed->precision));
 }
 
+Value jsonValue(const std::string& text) {
+  std::string canonical;
+  if (!json::Tree(json::KeyOrder::kSorted).appendCanonical(canonical, text)) invalidLiteral(text, "json");
+  return Value::ofString(Type::json(), std::move(canonical));
+}
+
 Type literalType(const ast::TypeName& name) {
   try {
     return bindType(name);
@@ -88,6 +95,7 @@ Type literalType(const ast::TypeName& name) {
 Value typedValue(const ast::Expression& literal) {
   const Type type = literalType(*literal.type);
   if (type.is(TypeKind::kDecimal)) return decimalValue(literal.text);
+  if (type.is(TypeKind::kJson)) return jsonValue(literal.text);
   if (type.is(TypeKind::kTimestamp)) return timestampValue(literal.text);
   return parseAs(literal.text,
                  type.is(TypeKind::kChar) ? Type::character(countCodePoints(literal.text)) : type);

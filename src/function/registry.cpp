@@ -6,6 +6,8 @@
 
 namespace rubato {
 
+void registerJsonFunctions(FunctionRegistry& registry);
+void registerRegexpFunctions(FunctionRegistry& registry);
 void registerWindowFunctions(FunctionRegistry& registry);
 
 std::vector<std::string_view> FunctionRegistry::Entry::allNames() const {
@@ -22,7 +24,8 @@ const FunctionRegistry& FunctionRegistry::builtIn() {
     for (const auto registerFamily :
          {registerArithmetic, registerDecimalArithmetic, registerDateTimeArithmetic, registerLike,
           registerGenericFunctions, registerMathFunctions, registerRounding, registerStringFunctions,
-          registerStringSearch, registerDateTimeFields, registerAggregates, registerWindowFunctions}) {
+          registerStringSearch, registerRegexpFunctions, registerJsonFunctions, registerDateTimeFields,
+          registerAggregates, registerWindowFunctions}) {
       registerFamily(all);
     }
     return all;

@@ -163,13 +163,20 @@ class Bindings {
 
   Int128 takeProduct(std::string_view& text) const {
     Int128 product = takeTerm(text);
-    while (take(text, '*')) product *= takeTerm(text);
-    return product;
+    while (true) {
+      if (take(text, '*')) {
+        product *= takeTerm(text);
+      } else if (take(text, '/')) {
+        product /= takeTerm(text);
+      } else {
+        return product;
+      }
+    }
   }
 
   Int128 takeTerm(std::string_view& text) const {
     text.remove_prefix(text.find_first_not_of(' '));
-    const std::string_view word = text.substr(0, text.find_first_of(" +-*(),"));
+    const std::string_view word = text.substr(0, text.find_first_of(" +-*/(),"));
     text.remove_prefix(word.size());
     if (!take(text, '(')) return valueOf(word);
     const Int128 first = takeSum(text);

@@ -12,7 +12,7 @@
 //
 // - A parameter accepts whatever coerces to its type. With "..." after it, the last may repeat.
 // - In a parameter's parentheses stand names for the argument's precision, scale or length. Without
-//   them the parameter takes any. The result may compute with those names, + - *, min and max.
+//   them the parameter takes any. The result may compute with those names, + - * /, min and max.
 // - A capital letter stands for any type, but I for an integer type and F for real or double: the narrowest
 //   that all parameters with that letter coerce to. "T:orderable" takes only types that sort; every type
 //   is comparable.

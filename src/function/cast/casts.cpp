@@ -19,7 +19,7 @@ void castOfNull(ScalarFunction& function) {
 Implementation findCast(const Type& from, const Type& to) {
   if (from == to) return passThrough;
   if (from.is(TypeKind::kUnknown)) return castOfNull;
-  for (const auto find : {findNumericCast, findTextCast, findDateTimeCast}) {
+  for (const auto find : {findJsonCast, findNumericCast, findTextCast, findDateTimeCast}) {
     if (const Implementation implementation = find(from, to)) return implementation;
   }
   if (from.isNested() && from.kind() == to.kind()) {

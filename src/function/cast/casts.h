@@ -8,6 +8,8 @@ namespace rubato {
 
 // Among booleans and numbers.
 Implementation findNumericCast(const Type& from, const Type& to);
+// From or to json.
+Implementation findJsonCast(const Type& from, const Type& to);
 // From or to a string.
 Implementation findTextCast(const Type& from, const Type& to);
 // Among dates and timestamps.
