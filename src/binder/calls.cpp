@@ -120,10 +120,8 @@ bool hasField(const Type& type, const ExtractField& field) {
 ExprPtr bindCall(const Expression& node, const Site& site) {
   if (node.is(Kind::kGrouping)) return bindGrouping(node, site);
   const std::string name = dottedName(node.names);
-  for (const auto& argument : node.arguments) {
-    if (argument->is(Kind::kLambda)) {
-      failAt(argument->position, ErrorCode::kNotSupported, "Lambda expressions are not supported");
-    }
+  if (std::ranges::any_of(node.arguments, [](const auto& argument) { return argument->is(Kind::kLambda); })) {
+    return bindLambdaCall(node, site);
   }
   if (node.clauses->window) refuseWindow(node, name, site);
   if (std::ranges::binary_search(kWindowFunctions, name)) {

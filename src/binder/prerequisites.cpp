@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "expr/lambda.h"
+
 namespace rubato::binder {
 namespace {
 
@@ -79,6 +81,12 @@ void Prerequisites::attachToSides(Binding& binding, PlanPtr& left, PlanPtr& righ
     PlanPtr& side = usesRight ? right : left;
     side = step.attach(binding, side);
   }
+}
+
+ExprPtr Prerequisites::attachWithin(ExprPtr body) const {
+  for (auto step = steps_.rbegin(); step != steps_.rend(); ++step)
+    body = makeLet(step->column, step->value, std::move(body));
+  return body;
 }
 
 bool Prerequisites::Step::uses(const Plan& input) const {

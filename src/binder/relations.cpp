@@ -46,7 +46,7 @@ struct RelationPlanner {
     return planQuery(*derived.query, surroundings.within(derived.lateral ? lateral : surroundings.outer));
   }
 
-  Relation operator()(const ast::Unnest&) const { fail(ErrorCode::kNotSupported, "UNNEST is not supported"); }
+  Relation operator()(const ast::Unnest& unnest) const { return planUnnest(unnest, lateral, surroundings); }
 
   Relation operator()(const ast::AliasedRelation& aliased) const {
     Relation relation = planRelation(*aliased.input, lateral, surroundings);

@@ -67,6 +67,13 @@ bool sameSyntax(const Expression& a, const Scope& scopeOfA, const Expression& b,
     const Field* field = scopeOfA.find(a.names).field;
     return field && field == scopeOfB.find(b.names).field;
   }
+  if (a.is(Kind::kLambda)) {
+    std::vector<Field> parameters;
+    parameters.reserve(a.names.size());
+    for (const ast::Identifier& name : a.names) parameters.push_back({name.name});
+    return sameNode(a, b) && sameSyntax(*a.arguments[0], Scope(parameters, &scopeOfA), *b.arguments[0],
+                                        Scope(parameters, &scopeOfB));
+  }
   return sameNode(a, b) &&
          std::ranges::equal(childrenOf(a), childrenOf(b), [&](const Expression* x, const Expression* y) {
            return sameSyntax(*x, scopeOfA, *y, scopeOfB);

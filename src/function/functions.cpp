@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "function/lambda/resolve_lambdas.h"
 #include "function/registry.h"
 #include "function/signature.h"
 
@@ -64,7 +65,7 @@ std::string typeList(std::span<const Type> types) {
   fail(ErrorCode::kFunctionNotFound, "Function '{}' not registered{}", name, didYouMean(name, names));
 }
 
-[[noreturn]] void failNotFound(std::string_view name, std::span<const Type> arguments) {
+[[noreturn]] void failNotFound(std::string_view name, std::span<const Type> arguments, size_t lambdas = 0) {
   const auto entries = FunctionRegistry::builtIn().find(name);
   if (entries.empty()) failUnknownName(name);
   std::string expected;
@@ -74,8 +75,9 @@ std::string typeList(std::span<const Type> types) {
                               describeParameters(overload.signature));
     }
   }
-  fail(ErrorCode::kFunctionNotFound, "Unexpected parameters ({}) for function {}{}", typeList(arguments),
-       name, expected);
+  std::string given = typeList(arguments);
+  for (size_t i = 0; i < lambdas; ++i) given += given.empty() ? "<function>" : ", <function>";
+  fail(ErrorCode::kFunctionNotFound, "Unexpected parameters ({}) for function {}{}", given, name, expected);
 }
 
 std::string_view symbolOf(Operator op) {
@@ -143,6 +145,18 @@ ScalarFunctionPtr resolveScalar(std::string_view name, std::span<const Type> arg
   auto match = mostSpecificOverload(name, arguments);
   if (!match) failNotFound(name, arguments);
   return implement(std::move(*match), Operator::kNone);
+}
+
+ScalarFunctionPtr resolveWithLambdas(std::string_view name, std::span<const Type> arguments,
+                                     const LambdaArguments& lambdas) {
+  for (const Entry* entry : FunctionRegistry::builtIn().find(name)) {
+    for (const ScalarOverload& overload : entry->overloads) {
+      if (auto types = bindSignature(overload.signature, arguments, lambdas)) {
+        return implement({entry, &overload, std::move(*types)}, Operator::kNone);
+      }
+    }
+  }
+  failNotFound(name, arguments, lambdas.count);
 }
 
 ScalarFunctionPtr resolveOperator(Operator op, std::span<const Type> arguments) {

@@ -8,6 +8,10 @@ namespace rubato {
 
 void registerJsonFunctions(FunctionRegistry& registry);
 void registerRegexpFunctions(FunctionRegistry& registry);
+void registerComparatorSort(FunctionRegistry& registry);
+void registerElementLambdas(FunctionRegistry& registry);
+void registerReduce(FunctionRegistry& registry);
+void registerRegexpLambda(FunctionRegistry& registry);
 void registerWindowFunctions(FunctionRegistry& registry);
 
 std::vector<std::string_view> FunctionRegistry::Entry::allNames() const {
@@ -25,6 +29,7 @@ const FunctionRegistry& FunctionRegistry::builtIn() {
          {registerArithmetic, registerDecimalArithmetic, registerDateTimeArithmetic, registerLike,
           registerGenericFunctions, registerMathFunctions, registerRounding, registerStringFunctions,
           registerStringSearch, registerRegexpFunctions, registerJsonFunctions, registerDateTimeFields,
+          registerElementLambdas, registerReduce, registerComparatorSort, registerRegexpLambda,
           registerAggregates, registerWindowFunctions}) {
       registerFamily(all);
     }

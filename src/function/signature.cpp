@@ -23,6 +23,7 @@ struct TypePattern {
   std::vector<std::string_view> parts;
 
   bool isVariable() const { return name[0] >= 'A' && name[0] <= 'Z'; }
+  bool isLambda() const { return name == "function"; }
   bool isNested() const { return name == "array" || name == "map" || name == "row"; }
 };
 
@@ -85,6 +86,7 @@ class Bindings {
  public:
   // Whether the argument fits, once the pattern's variables are widened to cover it.
   bool cover(const TypePattern& pattern, const Type& argument) {
+    if (pattern.isLambda()) return false;
     if (pattern.isVariable()) return widen(pattern.name, argument);
     if (pattern.isNested()) return coverChildren(pattern, argument);
     const auto type = coerceToNamed(argument, pattern.name);
@@ -199,6 +201,28 @@ class Bindings {
   std::vector<std::pair<std::string_view, int32_t>> sizes_;
 };
 
+std::vector<Type> lambdaParameters(const TypePattern& lambda, const Bindings& bindings) {
+  std::vector<Type> types;
+  for (size_t i = 0; i + 1 < lambda.parts.size(); ++i)
+    types.push_back(bindings.result(parsePattern(lambda.parts[i])));
+  return types;
+}
+
+// A result may widen a variable that is also a parameter, as the state of reduce is, and then the lambda is
+// bound again. Trino gives up as soon.
+bool coverLambda(const TypePattern& lambda, FunctionRef<Type(std::span<const Type>)> resultOf,
+                 Bindings& bindings) {
+  constexpr int kMaxRounds = 4;
+  const TypePattern wanted = parsePattern(lambda.parts.back());
+  for (int round = 0; round < kMaxRounds; ++round) {
+    const std::vector<Type> parameters = lambdaParameters(lambda, bindings);
+    const Type result = resultOf(parameters);
+    if (!bindings.cover(wanted, result)) return false;
+    if (parameters == lambdaParameters(lambda, bindings)) return bindings.parameter(wanted, result) == result;
+  }
+  return false;
+}
+
 }  // namespace
 
 std::string describeParameters(std::string_view signature) {
@@ -211,16 +235,26 @@ std::string describeParameters(std::string_view signature) {
 }
 
 std::optional<BoundSignature> bindSignature(std::string_view signature, std::span<const Type> arguments) {
+  return bindSignature(signature, arguments, {0, [](size_t, std::span<const Type>) { return Type(); }});
+}
+
+std::optional<BoundSignature> bindSignature(std::string_view signature, std::span<const Type> arguments,
+                                            const LambdaArguments& lambdas) {
   std::vector<std::string_view> parameters = parametersOf(signature);
   if (!parameters.empty() && parameters.back().ends_with(kRepeats) && arguments.size() >= parameters.size()) {
     parameters.back().remove_suffix(kRepeats.size());
     parameters.resize(arguments.size(), parameters.back());
   }
-  if (parameters.size() != arguments.size()) return std::nullopt;
+  if (parameters.size() != arguments.size() + lambdas.count) return std::nullopt;
 
   Bindings bindings;
   for (size_t i = 0; i < arguments.size(); ++i) {
     if (!bindings.cover(parsePattern(parameters[i]), arguments[i])) return std::nullopt;
+  }
+  for (size_t i = 0; i < lambdas.count; ++i) {
+    const TypePattern pattern = parsePattern(parameters[arguments.size() + i]);
+    const auto resultOf = [&](std::span<const Type> types) { return lambdas.resultOf(i, types); };
+    if (!pattern.isLambda() || !coverLambda(pattern, resultOf, bindings)) return std::nullopt;
   }
   BoundSignature bound;
   for (size_t i = 0; i < arguments.size(); ++i) {

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/function_ref.h"
 #include "type/type.h"
 
 // A signature is written as "(decimal(p,s), bigint) -> decimal(min(38, p + 1), s)".
@@ -17,6 +18,7 @@
 //   that all parameters with that letter coerce to. "T:orderable" takes only types that sort; every type
 //   is comparable.
 // - Patterns nest: "(map(K,V)) -> array(row(K,V))". A zone follows the size: "time(p) with time zone".
+// - The last parameters may be lambdas: "function(T,U,R)" takes T and U, and gives exactly R.
 namespace rubato {
 
 struct BoundSignature {
@@ -26,6 +28,17 @@ struct BoundSignature {
 
 // Nothing if the arguments do not fit.
 std::optional<BoundSignature> bindSignature(std::string_view signature, std::span<const Type> arguments);
+
+// The lambdas at the end of a call.
+struct LambdaArguments {
+  size_t count;
+  // Binds one with parameters of these types.
+  FunctionRef<Type(size_t lambda, std::span<const Type> parameters)> resultOf;
+};
+
+// `arguments`, like the bound parameters, are those before the lambdas.
+std::optional<BoundSignature> bindSignature(std::string_view signature, std::span<const Type> arguments,
+                                            const LambdaArguments& lambdas);
 
 // For users: "decimal(p,s), bigint", with words in place of I and F.
 std::string describeParameters(std::string_view signature);

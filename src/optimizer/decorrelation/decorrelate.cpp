@@ -13,6 +13,33 @@ bool derivesFromOneRow(const Plan& plan) {
   return (plan.as<Project>() || plan.as<Filter>()) && derivesFromOneRow(*plan.input());
 }
 
+// The same steps over `rows`, if the plan only unnests, filters and projects one empty row; else null.
+PlanPtr unnestedOver(const PlanPtr& plan, const PlanPtr& rows) {
+  if (!plan->as<Unnest>() && !plan->as<Filter>() && !plan->as<Project>()) return nullptr;
+  const auto* values = plan->input()->as<Values>();
+  const bool first = plan->as<Unnest>() && values && values->columns.empty() && values->rows.size() == 1;
+  const PlanPtr input = first ? rows : unnestedOver(plan->input(), rows);
+  if (!input) return nullptr;
+  const auto* project = plan->as<Project>();
+  if (!project) return withInputs(plan, {input});
+  ProjectBuilder wider(rows->outputs());
+  for (size_t i = 0; i < project->columns.size(); ++i)
+    wider.define(project->columns[i], project->expressions[i]);
+  return std::move(wider).over(input);
+}
+
+// A join with an UNNEST of the left side's columns needs no join. Null if this is none.
+PlanPtr joinAsUnnest(const Join& join, const PlanPtr& left, const PlanPtr& right) {
+  const PlanPtr rows = unnestedOver(right, left);
+  if (!rows) return nullptr;
+  if (join.kind == JoinKind::kInner) return filtered(rows, conjunctsOf(join));
+  const bool padsOnly = join.kind == JoinKind::kLeft && conjunctsOf(join).empty() && rows->input() == left;
+  if (!padsOnly) return nullptr;
+  Unnest unnest = *rows->as<Unnest>();
+  unnest.outer = true;
+  return makePlan(std::move(unnest), {left});
+}
+
 class Decorrelator {
  public:
   explicit Decorrelator(RuleContext& context) : context_(context), ids_(context.ids()) {}
@@ -22,6 +49,7 @@ class Decorrelator {
     if (!join || !join->correlated)
       return rewriteInputs_(plan, [&](const PlanPtr& input) { return rewrite(input); });
     const PlanPtr left = rewrite(plan->input(0));
+    if (PlanPtr unnested = joinAsUnnest(*join, left, plan->input(1))) return unnested;
     const Subquery subquery(plan->input(1), left->outputs());
     if (subquery.isCorrelated(subquery.plan()) && derivesFromOneRow(*subquery.plan())) {
       return joinOneRow(*join, left, subquery.plan());

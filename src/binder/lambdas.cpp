@@ -1,0 +1,80 @@
+// Calls that take lambdas. A lambda's parameters get their types from the overload being tried.
+#include <algorithm>
+
+#include "binder/expressions.h"
+#include "binder/syntax_search.h"
+#include "expr/lambda.h"
+#include "function/lambda/resolve_lambdas.h"
+
+namespace rubato::binder {
+namespace {
+
+using ast::Expression;
+using Kind = ast::ExpressionKind;
+
+bool isLambda(const ast::ExpressionPtr& node) { return node->is(Kind::kLambda); }
+
+void requireScalarBody(const Expression& body) {
+  const Expression* grouped = findNode(body, [](const Expression& node) {
+    return isAggregateCall(node) || node.is(Kind::kGrouping) || (node.clauses && node.clauses->window);
+  });
+  if (grouped) {
+    failAt(body.position, ErrorCode::kExpressionNotScalar,
+           "Lambda expression cannot contain aggregations, window functions or grouping operations");
+  }
+  if (const Expression* subquery =
+          findNode(body, [](const Expression& node) { return node.query != nullptr; })) {
+    failAt(subquery->position, ErrorCode::kNotSupported, "Lambda expression cannot contain subqueries");
+  }
+}
+
+OpenLambda bindLambda(const Expression& node, std::span<const Type> parameterTypes, const Site& site) {
+  const Expression& body = *node.arguments[0];
+  requireScalarBody(body);
+  if (node.names.size() != parameterTypes.size()) {
+    failAt(node.position, ErrorCode::kInvalidParameterUsage,
+           "Expected a lambda that takes {} argument(s) but got {}", parameterTypes.size(),
+           node.names.size());
+  }
+  OpenLambda lambda;
+  std::vector<Field> fields;
+  for (const ast::Identifier& name : node.names) {
+    lambda.parameters.push_back(site.binding().newColumn(name.name, parameterTypes[fields.size()]));
+    fields.push_back({name.name, name.spelling, lambda.parameters.back()});
+  }
+  const Scope scope(fields, &site.scope);
+  Prerequisites operands;
+  // The parameters are names that even a constant may use.
+  const Clause clause = site.clause == Clause::kConstant ? Clause::kValues : site.clause;
+  lambda.body = operands.attachWithin(
+      bindExpression(body, {site.surroundings, clause, scope, operands, site.aggregation}));
+  return lambda;
+}
+
+}  // namespace
+
+ExprPtr bindLambdaCall(const Expression& call, const Site& site) {
+  const auto firstLambda = std::ranges::find_if(call.arguments, isLambda);
+  const std::span<const ast::ExpressionPtr> nodes(firstLambda, call.arguments.end());
+  const std::string name = dottedName(call.names);
+  if (!std::ranges::all_of(nodes, isLambda)) {
+    fail(ErrorCode::kFunctionNotFound,
+         "Unexpected parameters for function {}: a lambda cannot precede a value", name);
+  }
+  std::vector<ExprPtr> values = bindAll({call.arguments.begin(), firstLambda}, site);
+  std::vector<OpenLambda> lambdas(nodes.size());
+  const auto resultOf = [&](size_t index, std::span<const Type> parameterTypes) {
+    OpenLambda& lambda = lambdas[index];
+    const auto bind = [&] { lambda = bindLambda(*nodes[index], parameterTypes, site); };
+    if (!lambda.body) {
+      bind();
+    } else if (!std::ranges::equal(lambda.parameters, parameterTypes, {}, &Column::type)) {
+      site.binding().repeat(bind);
+    }
+    return lambda.body->type;
+  };
+  const ScalarFunctionPtr function = resolveWithLambdas(name, typesOf(values), {nodes.size(), resultOf});
+  return makeLambdaCall(*function, std::move(values), lambdas);
+}
+
+}  // namespace rubato::binder
