@@ -3,8 +3,10 @@
 #include "base/text.h"
 #include "binder/aggregation.h"
 #include "binder/literals.h"
+#include "binder/nested_values.h"
 #include "binder/typing.h"
 #include "expr/evaluator.h"
+#include "sql/grammar.h"
 
 namespace rubato::binder {
 namespace {
@@ -16,15 +18,11 @@ using Kind = ast::ExpressionKind;
   fail(ErrorCode::kNotSupported, "{} is not supported", what);
 }
 
-[[noreturn]] void noFieldAccess(const Type& type) {
-  if (type.is(TypeKind::kRow)) unsupported("Reading a field of a row");
-  fail(ErrorCode::kTypeMismatch, "Expression of type {} is not of type ROW", type);
-}
-
-[[noreturn]] void noSubscript(const Expression& node, const Site& site) {
-  const std::vector<ExprPtr> operands = bindAll(node.arguments, site);
-  if (operands[0]->type.isNested()) unsupported("A subscript");
-  fail(ErrorCode::kTypeMismatch, "Cannot use {} for subscript of {}", operands[1]->type, operands[0]->type);
+// In a.b.c, a.b is bound as any expression is, as it may be a group key.
+ExprPtr bindFieldOfName(const Expression& node, const Site& site) {
+  const ast::ExpressionPtr row = grammar::share(
+      {.kind = Kind::kName, .position = node.position, .names = {node.names.begin(), node.names.end() - 1}});
+  return namedField(bindExpression(*row, site), node);
 }
 
 ExprPtr bindName(const Expression& node, const Site& site) {
@@ -32,12 +30,7 @@ ExprPtr bindName(const Expression& node, const Site& site) {
     fail(ErrorCode::kExpressionNotConstant, "Constant expression cannot contain column references");
   }
   const std::span name(node.names);
-  if (!site.scope.find(name).field) {
-    // In a.b.c, the column may be a.b or a. No column has more than four parts.
-    for (size_t parts = std::min<size_t>(name.size() - 1, 4); parts > 0; --parts) {
-      if (const Field* field = site.scope.find(name.first(parts)).field) noFieldAccess(field->column.type);
-    }
-  }
+  if (!findPath(name, site.scope).fields.empty()) return bindFieldOfName(node, site);
   const Scope::Match match = site.scope.resolve(name);
   return makeColumn(match.scope->columnOf(*match.field, node.position));
 }
@@ -132,17 +125,17 @@ ExprPtr bindPositive(const Expression& node, const Site& site) {
     case Kind::kGrouping:
       return bindCall(node, site);
     case Kind::kField:
-      noFieldAccess(bindExpression(*node.arguments[0], site)->type);
+      return namedField(bindExpression(*node.arguments[0], site), node);
     case Kind::kSubscript:
-      noSubscript(node, site);
+      return bindSubscript(node, site);
     case Kind::kAtTimeZone:
       unsupported("AT TIME ZONE");
     case Kind::kLambda:
       fail(ErrorCode::kTypeMismatch, "Lambda expression should always be used inside a function");
     case Kind::kArray:
-      unsupported("The type array");
+      return bindArray(node, site);
     case Kind::kRow:
-      unsupported("The type row");
+      return bindRow(node, site);
   }
   bug("unknown kind of expression");
 }
@@ -182,7 +175,10 @@ ExprPtr bindCondition(const Expression& node, std::string_view what, const Site&
 }
 
 std::vector<ExprPtr> bindFields(const Expression& node, const Site& site) {
-  return node.is(Kind::kRow) ? bindAll(node.arguments, site) : std::vector{bindExpression(node, site)};
+  if (node.is(Kind::kRow)) return bindAll(node.arguments, site);
+  ExprPtr value = bindExpression(node, site);
+  if (value->type.is(TypeKind::kRow)) return unpackRow(std::move(value), node.position, site);
+  return {std::move(value)};
 }
 
 ExprPtr bindRepeated(const Expression& node, size_t mentions, const Site& site) {

@@ -78,7 +78,7 @@ Relation orderAndLimit(Relation input, const Ordering& ordering, const ast::Quer
   std::unordered_set<ColumnId> sorted;
   for (size_t i = 0; i < ordering.keys.size(); ++i) {
     const ast::SortItem& item = query.orderBy[i];
-    requireComparable(ordering.keys[i]->type, item.key->position);
+    requireOrderable(ordering.keys[i]->type, item.key->position);
     const Column column = projection.include(ordering.keys[i]);
     if (sorted.insert(column.id).second)
       keys.push_back({column, item.descending, item.nullsFirst.value_or(false)});

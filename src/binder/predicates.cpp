@@ -2,8 +2,10 @@
 #include <algorithm>
 
 #include "binder/expressions.h"
+#include "binder/nested_values.h"
 #include "binder/typing.h"
 #include "type/coercion.h"
+#include "type/type_family.h"
 
 namespace rubato::binder {
 namespace {
@@ -35,8 +37,8 @@ ExprPtr compareFields(Comparison comparison, std::span<const ExprPtr> left, std:
     fail(ErrorCode::kTypeMismatch, "Cannot compare rows of {} and {} fields", left.size(), right.size());
   }
   const bool different = comparison == Comparison::kNotEqual || comparison == Comparison::kDistinct;
-  if (left.size() > 1 && !different && comparison != Comparison::kEqual) {
-    fail(ErrorCode::kNotSupported, "Comparing the order of rows is not supported");
+  if (left.size() > 1 && isOrdering(comparison)) {
+    return compare(comparison, makeRow({left.begin(), left.end()}), makeRow({right.begin(), right.end()}));
   }
   std::vector<ExprPtr> tests;
   tests.reserve(left.size());
@@ -47,7 +49,7 @@ ExprPtr compareFields(Comparison comparison, std::span<const ExprPtr> left, std:
 ExprPtr bindComparison(const Expression& node, const Site& site) {
   const Comparison comparison =
       node.is(Kind::kDistinctFrom) ? Comparison::kDistinct : comparisonOf(node.text);
-  if (allRows(node.arguments)) {
+  if (allRows(node.arguments) && !isOrdering(comparison)) {
     const std::vector<ExprPtr> left = bindFields(*node.arguments[0], site);
     return compareFields(comparison, left, bindFields(*node.arguments[1], site));
   }
@@ -61,7 +63,7 @@ ExprPtr bindBetween(const Expression& node, const Site& site) {
   ExprPtr high = bindExpression(*node.arguments[2], site);
   std::optional<Type> common = commonSupertype(value->type, low->type);
   if (common) common = commonSupertype(*common, high->type);
-  if (!common) {
+  if (!common || !isOrderable(*common)) {
     fail(ErrorCode::kTypeMismatch, "Cannot check if {} is BETWEEN {} and {}", value->type, low->type,
          high->type);
   }
@@ -80,7 +82,6 @@ ExprPtr bindInList(const Expression& node, const Site& site) {
   for (size_t i = 0; i < operands.size(); ++i) {
     common = unify(common, operands[i]->type, "IN value and list items", node.arguments[i]->position);
   }
-  requireComparable(common, node.position);
   for (ExprPtr& operand : operands) operand = coerce(std::move(operand), common);
   return makeIn(std::move(operands));
 }

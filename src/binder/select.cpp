@@ -52,6 +52,16 @@ ExprPtr bindItem(const OutputItem& item, const Site& site) {
   return makeColumn(scope->columnOf(*item.field, item.position));
 }
 
+// Binds an item of the select list before its time, and keeps nothing but its type.
+Type typeOfItem(const ast::Expression& item, const PlanPtr& input, const Scope& source,
+                const Surroundings& surroundings) {
+  Aggregation aggregation({}, {}, input, source, surroundings);
+  Prerequisites prerequisites;
+  return bindExpression(item,
+                        {surroundings, Clause::kSelect, aggregation.scope(), prerequisites, &aggregation})
+      ->type;
+}
+
 // After DISTINCT only the outputs are left, so a key must be one, by position, name or text.
 size_t distinctOutputOf(const ast::Expression& key, std::span<const OutputItem> items, const Scope& outputs,
                         const Scope& source) {
@@ -81,7 +91,10 @@ Ordering bindDistinctOrdering(const ast::Query& query, std::span<const OutputIte
 Relation planOutputs(const ast::Select& select, const ast::Query& query, PlanPtr plan, const Scope& source,
                      const Surroundings& surroundings) {
   Binding& binding = surroundings.binding;
-  const std::vector<OutputItem> items = expandSelectList(select, source, binding);
+  const auto typeOf = [&](const ast::Expression& item) {
+    return typeOfItem(item, plan, source, surroundings);
+  };
+  const std::vector<OutputItem> items = expandSelectList(select, source, typeOf, binding);
   Projection projection(binding, *plan);
   const std::unique_ptr<Aggregation> aggregation =
       isGrouped(select, query) ? std::make_unique<Aggregation>(select, items, plan, source, surroundings)

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "binder/nested_values.h"
+#include "sql/grammar.h"
 
 namespace rubato::binder {
 namespace {
@@ -21,11 +23,6 @@ OutputItem singleItem(const ast::SelectItem& item) {
 
 [[noreturn]] void noSuchRelation(const ast::SelectItem& item, const Scope& source) {
   const std::vector<ast::Identifier>& prefix = item.expression->names;
-  if (const Field* field = source.find(prefix).field) {
-    const bool row = field->column.type.is(TypeKind::kRow);
-    failAt(item.position, row ? ErrorCode::kNotSupported : ErrorCode::kTypeMismatch,
-           "Cannot take the fields of a value of type {}", field->column.type);
-  }
   std::vector<std::string> relations;
   for (const Field& field : source.fields()) {
     if (!field.qualifier.empty()) relations.push_back(field.qualifier.back());
@@ -36,9 +33,6 @@ OutputItem singleItem(const ast::SelectItem& item) {
 }
 
 std::vector<const Field*> fieldsOfStar(const ast::SelectItem& item, const Scope& source) {
-  if (item.expression && !item.expression->is(Kind::kName)) {
-    failAt(item.position, ErrorCode::kNotSupported, "Taking the fields of a row is not supported");
-  }
   std::vector<const Field*> fields;
   // t.* may mean a relation of an enclosing query.
   for (const Scope* scope = &source; scope && fields.empty();
@@ -49,6 +43,30 @@ std::vector<const Field*> fieldsOfStar(const ast::SelectItem& item, const Scope&
   }
   if (fields.empty() && item.expression) noSuchRelation(item, source);
   return fields;
+}
+
+// As in Trino, a column of a row type has to be qualified: t.r.*, as r.* means a relation.
+bool isStarOfRow(const ast::SelectItem& item, const Scope& source) {
+  if (!item.expression) return false;
+  if (!item.expression->is(Kind::kName)) return true;
+  const NamePath path = findPath(item.expression->names, source);
+  return path.column && item.expression->names.size() - path.fields.size() > 1;
+}
+
+void appendFieldsOfRow(const ast::SelectItem& item, const Type& type, std::vector<OutputItem>& items) {
+  if (!type.is(TypeKind::kRow)) {
+    failAt(item.position, ErrorCode::kTypeMismatch, "Cannot take the fields of a value of type {}", type);
+  }
+  std::vector<Field> names;
+  for (const std::string& name : type.fieldNames()) names.push_back({asciiLower(name), name});
+  renameFields(names, item.aliases);
+  for (size_t i = 0; i < names.size(); ++i) {
+    const ast::ExpressionPtr index = grammar::share({.kind = Kind::kInteger, .text = std::to_string(i + 1)});
+    const ast::ExpressionPtr field = grammar::share(
+        {.kind = Kind::kSubscript, .position = item.position, .arguments = {item.expression, index}});
+    items.push_back(
+        {.expression = field.get(), .output = names[i], .position = item.position, .implied = field});
+  }
 }
 
 void appendStar(const ast::SelectItem& item, const Scope& source, std::vector<OutputItem>& items) {
@@ -62,7 +80,8 @@ void appendStar(const ast::SelectItem& item, const Scope& source, std::vector<Ou
 
 }  // namespace
 
-std::vector<OutputItem> expandSelectList(const ast::Select& select, const Scope& source, Binding& binding) {
+std::vector<OutputItem> expandSelectList(const ast::Select& select, const Scope& source, TypeFinder typeOf,
+                                         Binding& binding) {
   std::vector<OutputItem> items;
   for (const ast::SelectItem& item : select.items) {
     if (!item.star) {
@@ -74,7 +93,11 @@ std::vector<OutputItem> expandSelectList(const ast::Select& select, const Scope&
              select.from ? "from relation that has no columns" : "in queries without FROM clause");
     }
     const size_t before = items.size();
-    appendStar(item, source, items);
+    if (isStarOfRow(item, source)) {
+      appendFieldsOfRow(item, typeOf(*item.expression), items);
+    } else {
+      appendStar(item, source, items);
+    }
     binding.grow(static_cast<int64_t>(items.size() - before));
   }
   return items;

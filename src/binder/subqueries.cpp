@@ -1,5 +1,7 @@
 // A subquery becomes a join that adds one column to the rows of the enclosing query.
 #include "binder/expressions.h"
+#include "binder/nested_values.h"
+#include "binder/projection.h"
 #include "binder/typing.h"
 
 namespace rubato::binder {
@@ -8,11 +10,21 @@ namespace {
 using ast::Expression;
 using Kind = ast::ExpressionKind;
 
-ExprPtr scalarValue(Relation subquery, SourcePosition position, const Site& site) {
-  if (subquery.fields.size() != 1) {
-    fail(ErrorCode::kNotSupported, "A subquery that gives a row of {} columns as one value is not supported",
-         subquery.fields.size());
+// Several columns become one row, before the join, so that no match gives NULL and not a row of NULLs.
+Relation asOneColumn(const Relation& subquery, Binding& binding) {
+  std::vector<ExprPtr> values;
+  std::vector<std::string> names;
+  for (const Field& field : subquery.fields) {
+    values.push_back(makeColumn(field.column));
+    names.push_back(field.spelling);
   }
+  Projection projection(binding, *subquery.plan);
+  const Column row = projection.add(makeRow(std::move(values), std::move(names)), "row");
+  return {projection.over(subquery.plan), {{.column = row}}};
+}
+
+ExprPtr scalarValue(Relation subquery, SourcePosition position, const Site& site) {
+  if (subquery.fields.size() != 1) subquery = asOneColumn(subquery, site.binding());
   site.prerequisites.addSubquery({.kind = JoinKind::kSingle}, std::move(subquery.plan), position);
   return makeColumn(subquery.fields.front().column);
 }

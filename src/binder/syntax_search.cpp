@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "binder/nested_values.h"
 #include "function/functions.h"
 #include "sql/json_syntax.h"
 
@@ -64,8 +65,11 @@ bool isAggregateCall(const Expression& node) {
 bool sameSyntax(const Expression& a, const Scope& scopeOfA, const Expression& b, const Scope& scopeOfB) {
   if (a.hash != b.hash || a.kind != b.kind) return false;
   if (a.is(Kind::kName)) {
-    const Field* field = scopeOfA.find(a.names).field;
-    return field && field == scopeOfB.find(b.names).field;
+    const NamePath pathOfA = findPath(a.names, scopeOfA);
+    const NamePath pathOfB = findPath(b.names, scopeOfB);
+    return pathOfA.column && pathOfA.column == pathOfB.column &&
+           std::ranges::equal(pathOfA.fields, pathOfB.fields, {}, &ast::Identifier::name,
+                              &ast::Identifier::name);
   }
   if (a.is(Kind::kLambda)) {
     std::vector<Field> parameters;

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "type/coercion.h"
+#include "type/type_family.h"
 
 namespace rubato::binder {
 namespace {
@@ -38,11 +39,10 @@ ExprPtr compare(Comparison comparison, ExprPtr left, ExprPtr right) {
     return makeCompare(comparison, std::move(left), std::move(right));
   }
   const std::optional<Type> common = commonSupertype(left->type, right->type);
-  if (!common) {
+  if (!common || (isOrdering(comparison) && !isOrderable(*common))) {
     fail(ErrorCode::kTypeMismatch, "Cannot apply operator: {} {} {}", left->type,
          kSymbols[static_cast<size_t>(comparison)], right->type);
   }
-  requireComparable(*common, {});
   return makeCompare(comparison, coerce(std::move(left), *common), coerce(std::move(right), *common));
 }
 
@@ -50,10 +50,12 @@ Comparison comparisonOf(std::string_view symbol) {
   return static_cast<Comparison>(std::ranges::find(kSymbols, symbol) - kSymbols.begin());
 }
 
-void requireComparable(const Type& type, SourcePosition position) {
-  if (type.isNested()) {
-    failAt(position, ErrorCode::kNotSupported, "Comparing values of type {} is not supported", type);
-  }
+void requireComparable(const Type& /*type*/, SourcePosition /*position*/) {}
+
+void requireOrderable(const Type& type, SourcePosition position) {
+  if (isOrderable(type)) return;
+  failAt(position, ErrorCode::kTypeMismatch,
+         "Type {} is not orderable, and therefore cannot be used in ORDER BY", type);
 }
 
 }  // namespace rubato::binder

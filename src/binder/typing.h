@@ -27,4 +27,7 @@ Comparison comparisonOf(std::string_view symbol);
 // For what is compared, sorted, grouped or joined on.
 void requireComparable(const Type& type, SourcePosition position);
 
+// For a sort key.
+void requireOrderable(const Type& type, SourcePosition position);
+
 }  // namespace rubato::binder

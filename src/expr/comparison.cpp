@@ -1,10 +1,10 @@
 #include "expr/comparison.h"
 
-#include <cmath>
 #include <optional>
 
 #include "expr/row_assembly.h"
 #include "expr/row_bits.h"
+#include "function/nested/nested_comparison.h"
 #include "vector/comparable.h"
 #include "vector/row_order.h"
 
@@ -64,71 +64,8 @@ VectorPtr distinctRows(const Vector& left, const Vector& right) {
   return out;
 }
 
-// One value at any depth of a nested vector.
-struct Cell {
-  const Vector& vector;
-  uint32_t row;
-
-  bool isNull() const { return vector.isNull(row); }
-  bool isNan() const { return vector.physical() == Physical::kDouble && std::isnan(vector.at<double>(row)); }
-  // Fields, elements or entries.
-  uint32_t parts() const {
-    return vector.physical() == Physical::kRow ? vector.leaf().children().size()
-                                               : vector.at<ElementRange>(row).size;
-  }
-  // For a map, child 0 is the entry's key and child 1 its value.
-  Cell part(uint32_t index, size_t child = 0) const {
-    const std::vector<VectorPtr>& children = vector.leaf().children();
-    if (vector.physical() == Physical::kRow) return {*children[index], vector.leafRow(row)};
-    return {*children[child], vector.at<ElementRange>(row).offset + index};
-  }
-  int order(const Cell& other) const { return compareRows(vector, row, other.vector, other.row); }
-};
-
-// A map's entries, in the order of their keys.
-std::vector<uint32_t> entriesByKey(const Cell& map) {
-  std::vector<uint32_t> entries(map.parts());
-  for (uint32_t i = 0; i < entries.size(); ++i) entries[i] = i;
-  std::sort(entries.begin(), entries.end(),
-            [&](uint32_t a, uint32_t b) { return map.part(a).order(map.part(b)) < 0; });
-  return entries;
-}
-
-// Nothing if only NULLs stand in the way of an answer.
-std::optional<bool> equalCells(const Cell& a, const Cell& b) {
-  if (a.isNull() || b.isNull()) return std::nullopt;
-  if (!a.vector.type().isNested()) return !a.isNan() && a.order(b) == 0;
-  if (a.parts() != b.parts()) return false;
-  const bool isMap = a.vector.type().is(TypeKind::kMap);
-  const std::vector<uint32_t> aEntries = isMap ? entriesByKey(a) : std::vector<uint32_t>();
-  const std::vector<uint32_t> bEntries = isMap ? entriesByKey(b) : std::vector<uint32_t>();
-  std::optional<bool> all = true;
-  for (uint32_t i = 0; i < a.parts(); ++i) {
-    if (isMap && a.part(aEntries[i]).order(b.part(bEntries[i])) != 0) return false;
-    const std::optional<bool> same =
-        isMap ? equalCells(a.part(aEntries[i], 1), b.part(bEntries[i], 1)) : equalCells(a.part(i), b.part(i));
-    if (same == false) return false;
-    if (!same) all.reset();
-  }
-  return all;
-}
-
-// Throws at a NULL part that would have to be ordered.
-int orderCells(const Cell& a, const Cell& b) {
-  if (!a.vector.type().isNested()) return a.order(b);
-  for (uint32_t i = 0; i < std::min(a.parts(), b.parts()); ++i) {
-    if (a.part(i).isNull() || b.part(i).isNull()) {
-      const bool isRow = a.vector.physical() == Physical::kRow;
-      fail(ErrorCode::kNotSupported, "{} comparison not supported for {} with null elements",
-           isRow ? "ROW" : "ARRAY", isRow ? "fields" : "arrays");
-    }
-    if (const int order = orderCells(a.part(i), b.part(i))) return order;
-  }
-  return static_cast<int>(a.parts() > b.parts()) - static_cast<int>(a.parts() < b.parts());
-}
-
 std::optional<bool> compareCells(Comparison comparison, const Cell& a, const Cell& b) {
-  if (a.isNull() || b.isNull()) return std::nullopt;
+  if (a.vector.isNull(a.row) || b.vector.isNull(b.row)) return std::nullopt;
   switch (comparison) {
     case Comparison::kLess:
       return orderCells(a, b) < 0;

@@ -122,6 +122,14 @@ class Printer {
     switch (expr.function->op) {
       case Operator::kNone:
         return printList(expr.function->name, arguments);
+      case Operator::kArray:
+        return printList("ARRAY", arguments, "[]");
+      case Operator::kSubscript:
+        printOperands(expr, arguments.first(1), "");
+        return printList("", arguments.subspan(1), "[]");
+      case Operator::kField:
+        printOperands(expr, arguments, "");
+        return write(expr.function->name);
       case Operator::kCast:
         write("CAST(");
         print(*arguments[0]);
@@ -164,14 +172,14 @@ class Printer {
     if (parenthesized) write(")");
   }
 
-  void printList(std::string_view before, Arguments items) {
+  void printList(std::string_view before, Arguments items, std::string_view brackets = "()") {
     write(before);
-    write("(");
+    write(brackets.substr(0, 1));
     for (size_t i = 0; i < items.size(); ++i) {
       if (i > 0) write(", ");
       print(*items[i]);
     }
-    write(")");
+    write(brackets.substr(1));
   }
 
   void write(std::string_view text) { out_ += text; }

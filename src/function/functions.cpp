@@ -93,6 +93,8 @@ std::string_view symbolOf(Operator op) {
       return "/";
     case Operator::kModulus:
       return "%";
+    case Operator::kSubscript:
+      return "[]";
     case Operator::kLike:
       return "LIKE";
     default:
@@ -162,6 +164,9 @@ ScalarFunctionPtr resolveWithLambdas(std::string_view name, std::span<const Type
 ScalarFunctionPtr resolveOperator(Operator op, std::span<const Type> arguments) {
   if (auto match = mostSpecificOverload(symbolOf(op), arguments)) return implement(std::move(*match), op);
   if (op == Operator::kLike) failLikeMismatch(arguments);
+  if (op == Operator::kSubscript) {
+    fail(ErrorCode::kTypeMismatch, "Cannot use {} for subscript of {}", arguments[1], arguments[0]);
+  }
   if (op == Operator::kNegate) fail(ErrorCode::kTypeMismatch, "Cannot negate {}", arguments[0]);
   fail(ErrorCode::kTypeMismatch, "Cannot apply operator: {} {} {}", arguments[0], symbolOf(op), arguments[1]);
 }

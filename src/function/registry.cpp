@@ -12,6 +12,12 @@ void registerComparatorSort(FunctionRegistry& registry);
 void registerElementLambdas(FunctionRegistry& registry);
 void registerReduce(FunctionRegistry& registry);
 void registerRegexpLambda(FunctionRegistry& registry);
+void registerArrayOrder(FunctionRegistry& registry);
+void registerArraySearch(FunctionRegistry& registry);
+void registerArraySets(FunctionRegistry& registry);
+void registerArrayShapes(FunctionRegistry& registry);
+void registerSequence(FunctionRegistry& registry);
+void registerSplitAndJoin(FunctionRegistry& registry);
 void registerWindowFunctions(FunctionRegistry& registry);
 
 std::vector<std::string_view> FunctionRegistry::Entry::allNames() const {
@@ -25,12 +31,19 @@ std::vector<std::string_view> FunctionRegistry::Entry::allNames() const {
 const FunctionRegistry& FunctionRegistry::builtIn() {
   static const FunctionRegistry registry = [] {
     FunctionRegistry all;
-    for (const auto registerFamily :
-         {registerArithmetic, registerDecimalArithmetic, registerDateTimeArithmetic, registerLike,
-          registerGenericFunctions, registerMathFunctions, registerRounding, registerStringFunctions,
-          registerStringSearch, registerRegexpFunctions, registerJsonFunctions, registerDateTimeFields,
-          registerElementLambdas, registerReduce, registerComparatorSort, registerRegexpLambda,
-          registerAggregates, registerWindowFunctions}) {
+    // Arrays come before strings as in Trino 'a' || NULL is an array.
+    for (const auto registerFamily : {registerArithmetic,         registerDecimalArithmetic,
+                                      registerDateTimeArithmetic, registerLike,
+                                      registerGenericFunctions,   registerMathFunctions,
+                                      registerRounding,           registerArrayShapes,
+                                      registerStringFunctions,    registerArraySearch,
+                                      registerArraySets,          registerArrayOrder,
+                                      registerSequence,           registerSplitAndJoin,
+                                      registerStringSearch,       registerRegexpFunctions,
+                                      registerJsonFunctions,      registerDateTimeFields,
+                                      registerElementLambdas,     registerReduce,
+                                      registerComparatorSort,     registerRegexpLambda,
+                                      registerAggregates,         registerWindowFunctions}) {
       registerFamily(all);
     }
     return all;

@@ -1,6 +1,7 @@
 #include "function/cast/casts.h"
 
 #include "base/text.h"
+#include "function/cast/nested_casts.h"
 #include "function/functions.h"
 #include "function/row_function.h"
 #include "type/value.h"
@@ -19,11 +20,12 @@ void castOfNull(ScalarFunction& function) {
 Implementation findCast(const Type& from, const Type& to) {
   if (from == to) return passThrough;
   if (from.is(TypeKind::kUnknown)) return castOfNull;
+<<<<<<< HEAD
   for (const auto find : {findJsonCast, findNumericCast, findTextCast, findDateTimeCast}) {
+=======
+  for (const auto find : {findNestedCast, findNumericCast, findTextCast, findDateTimeCast}) {
+>>>>>>> 671ebbb (Add arrays and rows to expressions, and the array functions)
     if (const Implementation implementation = find(from, to)) return implementation;
-  }
-  if (from.isNested() && from.kind() == to.kind()) {
-    fail(ErrorCode::kNotSupported, "Casting {} to {} is not supported", from, to);
   }
   fail(ErrorCode::kTypeMismatch, "Cannot cast {} to {}", from, to);
 }
