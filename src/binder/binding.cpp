@@ -59,11 +59,14 @@ void Binding::repeat(FunctionRef<void()> bind) {
 }
 
 TablePtr Binding::table(const ast::QualifiedName& name) {
-  const TableName full = qualifyTableName(name, context_);
+  BindContext context{.tables = context_.tables, .ids = context_.ids};
+  context.catalog = views_.empty() ? context_.catalog : views_.back()->view()->catalog;
+  context.schema = views_.empty() ? context_.schema : views_.back()->view()->schema;
+  const TableName full = qualifyTableName(name, context);
   // Quoted names may hold dots, so the key has the lengths too.
   TablePtr& table =
       tables_[fmt::format("{} {} {}", full.catalog.size(), full.schema.size(), full.toString())];
-  if (!table) table = bindTable(name, context_);
+  if (!table) table = bindTable(name, context);
   return table;
 }
 
@@ -71,6 +74,13 @@ TablePtr Binding::files(const std::string& path) {
   TablePtr& table = files_[path];
   if (!table) table = context_.tables.openFiles(path);
   return table;
+}
+
+void Binding::insideView(const Table& view, FunctionRef<void()> bind) {
+  if (std::ranges::count(views_, &view) > 0) fail(ErrorCode::kViewIsRecursive, "View is recursive");
+  views_.push_back(&view);
+  repeat(bind);
+  views_.pop_back();
 }
 
 const Value& Binding::parameter(const ast::Expression& mark) const {

@@ -35,6 +35,16 @@ ExprPtr bindName(const Expression& node, const Site& site) {
   return makeColumn(match.scope->columnOf(*match.field, node.position));
 }
 
+ExprPtr bindParameter(const Expression& node, const Site& site) {
+  std::vector<Column>* open = site.binding().context().openParameters;
+  if (!open) return makeLiteral(site.binding().parameter(node));
+  Column& column = (*open)[node.index];
+  if (site.clause != Clause::kConstant) return makeColumn(column);
+  // A count of rows, for which any will do.
+  column.type = Type::bigint();
+  return bigintLiteral(1);
+}
+
 ExprPtr bindUnaryPlus(const Expression& node, const Site& site) {
   ExprPtr value = bindExpression(*node.arguments[0], site);
   if (!value->type.isNumeric()) {
@@ -53,6 +63,8 @@ ExprPtr bindConnective(const Expression& node, const Site& site) {
 
 ExprPtr bindCast(const Expression& node, const Site& site) {
   const Type type = bindType(*node.type);
+  // DESCRIBE INPUT reports only the conversions that are not written.
+  if (node.arguments[0]->is(Kind::kParameter) && site.binding().context().openParameters) return nullOf(type);
   return makeCast(bindExpression(*node.arguments[0], site), type);
 }
 
@@ -72,7 +84,7 @@ ExprPtr bindPositive(const Expression& node, const Site& site) {
     case Kind::kCurrent:
       return makeLiteral(sessionValue(node, site.binding().context()));
     case Kind::kParameter:
-      return makeLiteral(site.binding().parameter(node));
+      return bindParameter(node, site);
     case Kind::kName:
       return bindName(node, site);
     case Kind::kUnaryPlus:

@@ -73,6 +73,7 @@ ExprPtr assigned(const ExprPtr& value, const Type& type) {
 }  // namespace
 
 PlanPtr bindInsert(const ast::Insert& insert, const Table& table, const BindContext& context) {
+  if (table.view()) fail(ErrorCode::kNotSupported, "Inserting into views is not supported");
   Binding binding(context);
   const Relation rows = planQuery(*insert.query, {binding});
   const std::vector<size_t> targets = targetsOf(insert, table);

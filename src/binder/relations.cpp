@@ -1,6 +1,7 @@
 // What follows FROM, joins apart.
 #include "base/text.h"
 #include "binder/expressions.h"
+#include "binder/views.h"
 #include "binder/with_clause.h"
 #include "expr/evaluator.h"
 
@@ -8,6 +9,7 @@ namespace rubato::binder {
 namespace {
 
 Relation scanOf(TablePtr table, Binding& binding) {
+  if (table->view()) return planView(*table, binding);
   Relation relation;
   Scan scan{.table = std::move(table)};
   for (const ColumnSchema& schema : scan.table->columns()) {

@@ -1,7 +1,6 @@
 #include "cli/etc_folder.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cstdlib>
 #include <filesystem>
 #include <map>
@@ -15,14 +14,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Unit {
-  std::string_view suffix;
-  double factor;
-};
-
-constexpr Unit kPlain[] = {{"", 1}};
-constexpr Unit kBytes[] = {{"B", 1}, {"kB", 0x1p10}, {"MB", 0x1p20}, {"GB", 0x1p30}, {"TB", 0x1p40}};
-constexpr Unit kMillis[] = {{"ms", 1}, {"s", 1e3}, {"m", 60e3}, {"h", 3600e3}, {"d", 86400e3}};
+constexpr AmountUnit kPlain[] = {{"", 1}};
+constexpr AmountUnit kBytes[] = {{"B", 1}, {"kB", 0x1p10}, {"MB", 0x1p20}, {"GB", 0x1p30}, {"TB", 0x1p40}};
 
 // Lines of `name=value` or `name: value`.
 class PropertiesFile {
@@ -57,18 +50,15 @@ class PropertiesFile {
     return value;
   }
 
-  std::optional<int64_t> amount(const std::string& name, std::span<const Unit> units, double min, double max,
-                                std::string_view example) const {
+  std::optional<int64_t> amount(const std::string& name, std::span<const AmountUnit> units, double min,
+                                double max, std::string_view example) const {
     if (!values_.contains(name)) return std::nullopt;
     const std::string value = text(name);
-    double number = 0;
-    const auto [rest, error] = std::from_chars(value.data(), value.data() + value.size(), number);
-    const auto unit = std::ranges::find(units, trim(rest), &Unit::suffix);
-    if (unit != units.end()) number *= unit->factor;
-    if (error != std::errc() || unit == units.end() || !(number >= min && number <= max)) {
+    const std::optional<double> number = parseAmount(value, units);
+    if (!number || *number < min || *number > max) {
       refuse(name, fmt::format("is '{}', but should be like {}", value, example));
     }
-    return static_cast<int64_t>(number);
+    return static_cast<int64_t>(*number);
   }
 
   [[noreturn]] void refuse(std::string_view name, std::string_view problem) const {
@@ -85,7 +75,7 @@ void readConfig(const PropertiesFile& config, EngineOptions& engine, ServerOptio
     if (!config.text(name).empty()) config.refuse(name, "is not supported, and is unsafe to ignore");
   }
   if (const auto port = config.amount("http-server.http.port", kPlain, 0, 65535, "8080")) server.port = *port;
-  if (const auto millis = config.amount("query.client.timeout", kMillis, 100, 1e12, "5m")) {
+  if (const auto millis = config.amount("query.client.timeout", kMillisecondUnits, 100, 1e12, "5m")) {
     server.clientTimeout = std::chrono::milliseconds(*millis);
   }
   for (const char* name : {"query.max-memory", "query.max-memory-per-node"}) {

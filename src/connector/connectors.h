@@ -11,6 +11,8 @@ std::unique_ptr<Connector> makeTpchConnector();
 std::unique_ptr<Connector> makeMemoryConnector();
 // Each file or subfolder of `folder` is a table of the schema "default". Throws if it is no folder.
 std::unique_ptr<Connector> makeFolderConnector(const std::string& folder);
+// The same catalog with one more schema, which describes all of them.
+std::unique_ptr<Connector> withInformationSchema(std::unique_ptr<Connector> connector);
 // The table of FROM 'path': a file, a folder or a glob. Throws, naming the path, if it finds no file.
 // With a `root`, a relative path starts there, and anything outside it is PERMISSION_DENIED.
 std::shared_ptr<const ConnectorTable> openPathTable(const std::string& path, const std::string& root = "");

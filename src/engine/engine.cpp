@@ -3,6 +3,7 @@
 #include "connector/connectors.h"
 #include "engine/machine.h"
 #include "engine/statements.h"
+#include "engine/time_limit.h"
 #include "sql/parser.h"
 
 namespace rubato {
@@ -25,6 +26,7 @@ Engine::Engine(EngineOptions options)
   MemoryPool::process()->setLimit(usableMemory() / 100 * kTrackedMemoryPercent);
   for (const auto& [name, connector] : options_.catalogs) catalogs_[name] = makeConnector(connector);
   if (!options_.dataFolder.empty()) catalogs_["hive"] = makeFolderConnector(options_.dataFolder);
+  for (auto& [name, connector] : catalogs_) connector = withInformationSchema(std::move(connector));
 }
 
 Session Engine::newSession() const {
@@ -40,11 +42,13 @@ std::unique_ptr<QueryContext> Engine::newQuery() {
 
 void Engine::execute(std::string_view sql, Session& session, QueryContext& query, ResultSink& sink,
                      StatementReport& report) {
+  const TimeLimit limit(query, session.timeLimit());
   try {
     const MemoryScope scope(query.memory());
     StatementContext context(*this, session, query, sink, report);
     runStatement(parseStatement(sql), context);
   } catch (const std::exception&) {
+    if (limit.exceeded()) fail(ErrorCode::kExceededTimeLimit, "Query exceeded the session's time limit");
     throw Error::current();
   }
 }

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "engine/text_parts.h"
 
 namespace rubato {
 namespace {
@@ -21,6 +22,7 @@ constexpr std::string_view kDistributions[] = {"AUTOMATIC", "BROADCAST", "PARTIT
 constexpr std::string_view kReorderings[] = {"AUTOMATIC", "ELIMINATE_CROSS_JOINS", "NONE"};
 
 constexpr std::string_view kReserved = "Accepted; has no effect yet";
+constexpr std::string_view kTimeLimit = "Fail a statement that runs longer";
 constexpr std::string_view kTrinoHint = "A hint for Trino; accepted and ignored";
 
 constexpr SessionProperty kProperties[] = {
@@ -33,6 +35,8 @@ constexpr SessionProperty kProperties[] = {
     {kOptionalRules, "true", {}, "Fold constants and simplify plans; off only to test the optimizer"},
     {kPushdownFilter, "true", {}, "Run filters inside the file readers"},
     {"pushdown_subfields_enabled", "true", {}, kReserved},
+    {"query_max_execution_time", "100d", {}, kTimeLimit, true},
+    {"query_max_run_time", "100d", {}, kTimeLimit, true},
     {"result_cache_enabled", "true", {}, kReserved},
 };
 
@@ -54,6 +58,14 @@ const SessionProperty& findSessionProperty(std::string_view name) {
 
 void Session::setProperty(std::string_view name, std::string_view value) {
   const SessionProperty& property = findSessionProperty(name);
+  if (property.isDuration) {
+    if (!parseAmount(value, kMillisecondUnits)) {
+      fail(ErrorCode::kInvalidSessionProperty, "{} is invalid: '{}' is not a duration such as 10m",
+           property.name, value);
+    }
+    properties_[std::string(property.name)] = value;
+    return;
+  }
   const auto choices = property.choices.empty() ? std::span(kBooleans) : property.choices;
   const auto choice = std::ranges::find(choices, asciiLower(value), asciiLower);
   if (choice == choices.end()) {
@@ -78,6 +90,16 @@ OptimizerSettings Session::optimizerSettings() const {
           .dynamicFiltering = property(kDynamicFiltering) == "true",
           .adaptiveExecution = property(kAdaptiveExecution) == "true",
           .optionalRules = property(kOptionalRules) == "true"};
+}
+
+std::optional<double> Session::timeLimit() const {
+  std::optional<double> shortest;
+  for (const auto& [name, value] : properties_) {
+    if (!findSessionProperty(name).isDuration) continue;
+    const std::optional<double> limit = parseAmount(value, kMillisecondUnits);
+    if (!shortest || limit < shortest) shortest = limit;
+  }
+  return shortest;
 }
 
 void Session::moveTo(std::string_view newCatalog, std::string_view newSchema) {

@@ -18,8 +18,10 @@ struct SessionProperty {
   // The values of a varchar property. A property without any is a boolean.
   std::span<const std::string_view> choices;
   std::string_view description;
+  // A time limit: a varchar such as '10m'.
+  bool isDuration = false;
 
-  Type type() const { return choices.empty() ? Type::boolean() : Type::varchar(); }
+  Type type() const { return choices.empty() && !isDuration ? Type::boolean() : Type::varchar(); }
 };
 
 // In order of name.
@@ -50,6 +52,8 @@ class Session {
   // Only those that were set.
   const TextByName& properties() const { return properties_; }
   OptimizerSettings optimizerSettings() const;
+  // In milliseconds; nothing unless one was set.
+  std::optional<double> timeLimit() const;
 
   // As a client's options do: another catalog has no current schema unless one is given. Empty changes
   // nothing.

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "engine/describe_prepared.h"
 #include "engine/statements.h"
 #include "sql/parser.h"
 #include "type/value_text.h"
@@ -101,9 +102,10 @@ void run(const ast::Deallocate& deallocate, StatementContext& context) {
 }
 
 void run(const ast::DescribePrepared& describe, StatementContext& context) {
-  preparedSql(describe.name, context.session);
-  context.refuse(ErrorCode::kNotSupported, "DESCRIBE {} is not supported",
-                 describe.input ? "INPUT" : "OUTPUT");
+  const std::string& sql = preparedSql(describe.name, context.session);
+  context.report.executedSql = sql;
+  const Listing listing = (describe.input ? describeInput : describeOutput)(parsePreparable(sql), context);
+  context.answer(listing.columns, listing.rows);
 }
 
 }  // namespace rubato

@@ -1,20 +1,15 @@
 #include <algorithm>
 
+#include "engine/listing.h"
 #include "engine/statements.h"
 
 namespace rubato {
 namespace {
 
-// A table of text. LIKE looks at its first column.
-struct Listing {
-  std::vector<std::string> headings;
-  std::vector<std::vector<std::string>> rows;
-};
-
-Listing listNames(std::string heading, std::vector<std::string> names) {
+Listing listNames(std::string_view heading, std::vector<std::string> names) {
   std::ranges::sort(names);
-  Listing listing{{std::move(heading)}};
-  for (std::string& name : names) listing.rows.push_back({std::move(name)});
+  Listing listing = Listing::ofText({heading});
+  for (const std::string& name : names) listing.addText({name});
   return listing;
 }
 
@@ -34,27 +29,26 @@ Listing listTables(const ast::Show& show, const StatementContext& context) {
 
 Listing listColumns(const ast::Show& show, StatementContext& context) {
   const TablePtr table = show.path ? context.openFiles(*show.path) : context.requireTable(*show.source);
-  Listing listing{{"Column", "Type", "Extra", "Comment"}};
+  Listing listing = Listing::ofText({"Column", "Type", "Extra", "Comment"});
   for (const ColumnSchema& column : table->columns()) {
-    listing.rows.push_back({column.name, column.type.toString(), "", ""});
+    listing.addText({column.name, column.type.toString(), "", column.comment.value_or("")});
   }
   return listing;
 }
 
 Listing listProperties(const Session& session) {
-  Listing listing{{"Name", "Value", "Default", "Type", "Description"}};
+  Listing listing = Listing::ofText({"Name", "Value", "Default", "Type", "Description"});
   for (const SessionProperty& property : sessionProperties()) {
-    listing.rows.push_back({std::string(property.name), std::string(session.property(property.name)),
-                            std::string(property.defaultValue), property.type().toString(),
-                            std::string(property.description)});
+    listing.addText({property.name, session.property(property.name), property.defaultValue,
+                     property.type().toString(), property.description});
   }
-  return listing;
+  return std::move(listing).fitted();
 }
 
 Listing list(const ast::Show& show, StatementContext& context) {
   switch (show.subject) {
     case ast::Show::Subject::kCatalogs:
-      return listNames("Catalog", context.engine.catalogNames());
+      return listNames("Catalog", context.engine.catalogNames()).fitted();
     case ast::Show::Subject::kSchemas:
       return listSchemas(show, context);
     case ast::Show::Subject::kTables:
@@ -64,9 +58,9 @@ Listing list(const ast::Show& show, StatementContext& context) {
     case ast::Show::Subject::kSession:
       return listProperties(context.session);
     case ast::Show::Subject::kFunctions:
-      break;
+      return listFunctions();
   }
-  context.refuse(ErrorCode::kNotSupported, "SHOW FUNCTIONS is not supported");
+  bug("unknown subject of SHOW");
 }
 
 bool matchesPattern(const std::string& name, const ast::Show& show, const StatementContext& context) {
@@ -85,16 +79,11 @@ bool matchesPattern(const std::string& name, const ast::Show& show, const Statem
 }  // namespace
 
 void run(const ast::Show& show, StatementContext& context) {
-  const Listing listing = list(show, context);
-  std::vector<ColumnSchema> columns;
-  columns.reserve(listing.headings.size());
-  for (const std::string& heading : listing.headings) columns.push_back({heading, Type::varchar()});
-  std::vector<std::vector<Value>> rows;
-  for (const std::vector<std::string>& texts : listing.rows) {
-    if (!matchesPattern(texts.front(), show, context)) continue;
-    std::ranges::transform(texts, std::back_inserter(rows.emplace_back()), Value::varchar);
-  }
-  context.answer(columns, rows);
+  Listing listing = list(show, context);
+  std::erase_if(listing.rows, [&](const std::vector<Value>& row) {
+    return !matchesPattern(row.front().asString(), show, context);
+  });
+  context.answer(listing.columns, listing.rows);
 }
 
 }  // namespace rubato

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "connector/connectors.h"
 #include "engine/plan_runner.h"
-#include "vector/vector_builder.h"
 
 namespace rubato {
 namespace {
@@ -32,6 +31,7 @@ StatementContext::StatementContext(Engine& engine, Session& session, QueryContex
       time_({session.chosenZone.value_or(session.clientZone), nowInMicros()}) {}
 
 TablePtr StatementContext::findTable(const TableName& name) {
+  if (name == replacedView) fail(ErrorCode::kViewIsRecursive, "Statement would create a recursive view");
   TablePtr& table = tablesByName_[{name.catalog, name.schema, name.table}];
   Connector* connector = engine.findCatalog(name.catalog);
   if (!table && connector) table = connector->findTable(name);
@@ -48,6 +48,20 @@ TablePtr StatementContext::requireTable(const ast::QualifiedName& name) const {
   ast::QualifiedName moved = name;
   moved.parts.front().position = position;
   return bindTable(moved, binding);
+}
+
+TablePtr StatementContext::findRelation(ast::ObjectKind kind, const ast::QualifiedName& name,
+                                        IfAbsent ifAbsent) {
+  const TableName full = qualifyTableName(name, binding);
+  const bool wantsView = kind == ast::ObjectKind::kView;
+  const std::string missing =
+      fmt::format("{} '{}' does not exist", wantsView ? "View" : "Table", full.toString());
+  TablePtr table = findTable(full);
+  if (!table && !ifAbsent.ifExists) refuse(ifAbsent.missing, "{}", missing);
+  if (table && wantsView != (table->view() != nullptr)) {
+    refuse(ifAbsent.otherKind, "{}, but a {} with that name exists", missing, wantsView ? "table" : "view");
+  }
+  return table;
 }
 
 SchemaName StatementContext::qualifySchema(const std::optional<ast::QualifiedName>& name) const {
@@ -73,6 +87,11 @@ Connector& StatementContext::requireCatalog(const std::string& catalog) const {
   return *connector;
 }
 
+Connector* StatementContext::findSchema(const SchemaName& name) const {
+  Connector* connector = engine.findCatalog(name.catalog);
+  return connector && connector->hasSchema(name.schema) ? connector : nullptr;
+}
+
 Connector& StatementContext::requireSchema(const SchemaName& name) const {
   Connector& connector = requireCatalog(name.catalog);
   if (!connector.hasSchema(name.schema)) {
@@ -94,17 +113,11 @@ void StatementContext::runBound(PlanPtr plan, FunctionRef<void(const Batch&)> em
   });
 }
 
-void StatementContext::answer(const std::vector<ColumnSchema>& columns,
-                              const std::vector<std::vector<Value>>& rows) {
+void StatementContext::answer(const std::vector<ColumnSchema>& columns, const ValueRows& rows) {
   sink.begin(columns);
-  if (rows.empty()) return;
-  Batch batch({}, rows.size());
-  for (size_t column = 0; column < columns.size(); ++column) {
-    VectorBuilder builder(columns[column].type);
-    for (const std::vector<Value>& row : rows) builder.append(row[column]);
-    batch.addColumn(builder.finish());
-  }
-  sink.append(batch);
+  std::vector<Type> types;
+  std::ranges::transform(columns, std::back_inserter(types), &ColumnSchema::type);
+  for (const Batch& batch : batchesOf(types, rows)) sink.append(batch);
 }
 
 std::vector<std::string> StatementContext::catalogs() { return engine.catalogNames(); }

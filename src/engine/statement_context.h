@@ -6,12 +6,16 @@
 
 #include "binder/binder.h"
 #include "engine/engine.h"
+#include "sql/statement.h"
+#include "vector/value_rows.h"
 
 namespace rubato {
 
-struct SchemaName {
-  std::string catalog;
-  std::string schema;
+// How a statement that names a table, or a view, takes not finding one. The codes vary as Trino's do.
+struct IfAbsent {
+  bool ifExists = false;
+  ErrorCode missing = ErrorCode::kTableNotFound;
+  ErrorCode otherKind = ErrorCode::kTableNotFound;
 };
 
 // Everything that one statement works with. It shows the statement one state of each table.
@@ -31,6 +35,8 @@ class StatementContext final : private TableResolver {
   BindContext binding;
   // Where errors about the statement as a whole point.
   SourcePosition position;
+  // The view that is being replaced, which its new query must not use.
+  std::optional<TableName> replacedView;
 
   template <typename... Args>
   [[noreturn]] void refuse(ErrorCode code, fmt::format_string<Args...> format, Args&&... args) const {
@@ -41,11 +47,15 @@ class StatementContext final : private TableResolver {
   TablePtr openFiles(const std::string& path) override;
   // As bindTable, but the error points at the statement.
   TablePtr requireTable(const ast::QualifiedName& name) const;
+  // A table or a view, as `kind` says. Null only with `ifExists`.
+  TablePtr findRelation(ast::ObjectKind kind, const ast::QualifiedName& name, IfAbsent ifAbsent);
 
   // Fills in the session's catalog and, without a name, its schema.
   SchemaName qualifySchema(const std::optional<ast::QualifiedName>& name) const;
   // Throws CATALOG_NOT_FOUND.
   Connector& requireCatalog(const std::string& catalog) const;
+  // The schema's catalog, or null.
+  Connector* findSchema(const SchemaName& name) const;
   // The schema's catalog. Throws CATALOG_NOT_FOUND or SCHEMA_NOT_FOUND.
   Connector& requireSchema(const SchemaName& name) const;
 
@@ -53,7 +63,7 @@ class StatementContext final : private TableResolver {
   // Optimizes and runs a bound plan.
   void runBound(PlanPtr plan, FunctionRef<void(const Batch&)> emit);
   // Sends a small result that is at hand.
-  void answer(const std::vector<ColumnSchema>& columns, const std::vector<std::vector<Value>>& rows);
+  void answer(const std::vector<ColumnSchema>& columns, const ValueRows& rows);
 
  private:
   std::vector<std::string> catalogs() override;

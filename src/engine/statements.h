@@ -26,11 +26,27 @@ void run(const ast::DescribePrepared& describe, StatementContext& context);
 // show_statements.cpp
 void run(const ast::Show& show, StatementContext& context);
 
+// show_create.cpp
+void run(const ast::ShowCreate& show, StatementContext& context);
+
+// alter_statements.cpp
+void run(const ast::Rename& rename, StatementContext& context);
+void run(const ast::Comment& comment, StatementContext& context);
+void run(const ast::AddColumn& add, StatementContext& context);
+void run(const ast::DropColumn& drop, StatementContext& context);
+void run(const ast::RenameColumn& rename, StatementContext& context);
+void run(const ast::AlterColumn& alter, StatementContext& context);
+void run(const ast::Truncate& truncate, StatementContext& context);
+void run(const ast::Delete& remove, StatementContext& context);
+void run(const ast::Update& update, StatementContext& context);
+
 // table_statements.cpp
 void run(const ast::CreateSchema& create, StatementContext& context);
 void run(const ast::DropSchema& drop, StatementContext& context);
 void run(const ast::CreateTable& create, StatementContext& context);
 void run(const ast::Insert& insert, StatementContext& context);
 void run(const ast::DropTable& drop, StatementContext& context);
+void run(const ast::CreateView& create, StatementContext& context);
+void run(const ast::DropView& drop, StatementContext& context);
 
 }  // namespace rubato

@@ -33,20 +33,36 @@ void checkColumns(const std::vector<ColumnSchema>& columns, const StatementConte
   }
 }
 
-std::vector<ColumnSchema> declaredColumns(const ast::CreateTable& create) {
+ColumnSchema declaredColumn(const ast::ColumnDefinition& column, const std::string& catalog) {
+  const SourcePosition position = column.name.position;
+  if (column.notNull) failAt(position, ErrorCode::kNotSupported, "NOT NULL columns are not supported");
+  if (column.defaultValue) failAt(position, ErrorCode::kNotSupported, "Default values are not supported");
+  refuseProperties(column.properties, ErrorCode::kInvalidColumnProperty, "column", catalog);
+  try {
+    return {column.name.name, bindType(column.type), column.comment};
+  } catch (const Error& error) {
+    throw Error(error.code() == ErrorCode::kTypeMismatch ? ErrorCode::kTypeNotFound : error.code(),
+                error.message(), position);
+  }
+}
+
+std::vector<ColumnSchema> declaredColumns(const ast::CreateTable& create, const std::string& catalog,
+                                          const StatementContext& context) {
   std::vector<ColumnSchema> columns;
   for (const ast::ColumnDefinition& column : create.columns) {
-    if (column.notNull) {
-      failAt(column.name.position, ErrorCode::kNotSupported, "NOT NULL columns are not supported");
+    if (!column.like) {
+      columns.push_back(declaredColumn(column, catalog));
+      continue;
     }
-    columns.push_back({column.name.name, bindType(column.type)});
+    const TablePtr model = context.requireTable(*column.like);
+    for (const ColumnSchema& copied : model->columns())
+      columns.push_back({asciiLower(copied.name), copied.type, copied.comment});
   }
   return columns;
 }
 
-std::vector<ColumnSchema> queryColumns(const ast::CreateTable& create, const BoundQuery& bound) {
+std::vector<ColumnSchema> queryColumns(const BoundQuery& bound, std::span<const ast::Identifier> aliases) {
   const std::vector<Column>& outputs = bound.plan->outputs();
-  const std::vector<ast::Identifier>& aliases = create.columnAliases;
   if (!aliases.empty() && aliases.size() != outputs.size()) {
     failAt(aliases.front().position, ErrorCode::kMismatchedColumnAliases,
            "Column alias list has {} entries but relation has {} columns", aliases.size(), outputs.size());
@@ -79,13 +95,20 @@ int64_t write(PlanPtr plan, TableSink& table, StatementContext& context) {
 }
 
 int64_t createTable(const ast::CreateTable& create, const TableName& name, StatementContext& context) {
-  Connector& connector = context.requireSchema({name.catalog, name.schema});
+  Connector& connector = context.requireCatalog(name.catalog);
   refuseProperties(create.properties, ErrorCode::kInvalidTableProperty, "table", name.catalog);
   const BoundQuery bound = create.query ? bindQuery(*create.query, context.binding) : BoundQuery{};
-  const std::vector<ColumnSchema> columns =
-      create.query ? queryColumns(create, bound) : declaredColumns(create);
+  const std::vector<ColumnSchema> columns = create.query ? queryColumns(bound, create.columnAliases)
+                                                         : declaredColumns(create, name.catalog, context);
   checkColumns(columns, context);
-  return write(create.withData ? bound.plan : nullptr, *connector.createTable(name, columns), context);
+  const int64_t rows =
+      write(create.withData ? bound.plan : nullptr, *connector.createTable(name, columns), context);
+  if (create.comment) connector.setComment(name, std::nullopt, create.comment);
+  return rows;
+}
+
+void dropRelation(const TablePtr& table, const StatementContext& context) {
+  if (table) context.requireCatalog(table->name().catalog).dropTable(table->name());
 }
 
 }  // namespace
@@ -106,8 +129,8 @@ void run(const ast::CreateSchema& create, StatementContext& context) {
 void run(const ast::DropSchema& drop, StatementContext& context) {
   context.report.updateType = "DROP SCHEMA";
   const SchemaName name = context.qualifySchema(drop.name);
-  Connector* connector = context.engine.findCatalog(name.catalog);
-  if (!connector || !connector->hasSchema(name.schema)) {
+  Connector* connector = context.findSchema(name);
+  if (!connector) {
     if (drop.ifExists) return;
     context.refuse(ErrorCode::kSchemaNotFound, "Schema '{}.{}' does not exist", name.catalog, name.schema);
   }
@@ -123,6 +146,7 @@ void run(const ast::DropSchema& drop, StatementContext& context) {
 void run(const ast::CreateTable& create, StatementContext& context) {
   context.report.updateType = "CREATE TABLE";
   const TableName name = qualifyTableName(create.name, context.binding);
+  if (create.orReplace) fail(ErrorCode::kNotSupported, "This connector does not support replacing tables");
   const bool exists = context.findTable(name) != nullptr;
   if (exists && !create.ifNotExists) {
     context.refuse(ErrorCode::kTableAlreadyExists, "{} '{}' already exists",
@@ -143,12 +167,36 @@ void run(const ast::Insert& insert, StatementContext& context) {
 
 void run(const ast::DropTable& drop, StatementContext& context) {
   context.report.updateType = "DROP TABLE";
-  const TableName name = qualifyTableName(drop.name, context.binding);
-  if (context.findTable(name)) {
-    context.requireCatalog(name.catalog).dropTable(name);
-  } else if (!drop.ifExists) {
-    context.refuse(ErrorCode::kTableNotFound, "Table '{}' does not exist", name.toString());
+  const IfAbsent ifAbsent{.ifExists = drop.ifExists, .otherKind = ErrorCode::kGenericUserError};
+  dropRelation(context.findRelation(ast::ObjectKind::kTable, drop.name, ifAbsent), context);
+}
+
+void run(const ast::CreateView& create, StatementContext& context) {
+  context.report.updateType = "CREATE VIEW";
+  const TableName name = qualifyTableName(create.name, context.binding);
+  Connector& connector = context.requireCatalog(name.catalog);
+  if (!context.binding.parameters.empty())
+    context.refuse(ErrorCode::kNotSupported, "A view cannot have parameters");
+  refuseProperties(create.properties, ErrorCode::kInvalidTableProperty, "view", name.catalog);
+  if (const TablePtr old = context.findTable(name)) {
+    if (!old->view() || !create.orReplace) {
+      context.refuse(ErrorCode::kTableAlreadyExists, "{} already exists: '{}'",
+                     old->view() ? "View" : "Table", name.toString());
+    }
+    context.replacedView = name;
   }
+  const std::vector<ColumnSchema> columns = queryColumns(bindQuery(*create.query, context.binding), {});
+  checkColumns(columns, context);
+  const ViewDefinition view{create.sql, context.session.catalog, context.session.schema,
+                            create.security == "invoker"};
+  connector.createView(name, columns, view, create.orReplace);
+  if (create.comment) connector.setComment(name, std::nullopt, create.comment);
+}
+
+void run(const ast::DropView& drop, StatementContext& context) {
+  context.report.updateType = "DROP VIEW";
+  const IfAbsent ifAbsent{drop.ifExists, ErrorCode::kGenericUserError, ErrorCode::kGenericUserError};
+  dropRelation(context.findRelation(ast::ObjectKind::kView, drop.name, ifAbsent), context);
 }
 
 }  // namespace rubato

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -9,5 +11,16 @@ namespace rubato {
 std::string_view trim(std::string_view text);
 // Always at least one part; parts may be empty.
 std::vector<std::string_view> split(std::string_view text, std::string_view separator);
+
+struct AmountUnit {
+  std::string_view suffix;
+  double factor;
+};
+
+inline constexpr AmountUnit kMillisecondUnits[] = {{"ns", 1e-6}, {"us", 1e-3},  {"ms", 1},     {"s", 1e3},
+                                                   {"m", 60e3},  {"h", 3600e3}, {"d", 86400e3}};
+
+// "1.5h": a number that is not negative, times its unit's factor.
+std::optional<double> parseAmount(std::string_view text, std::span<const AmountUnit> units);
 
 }  // namespace rubato

@@ -18,6 +18,12 @@ void registerArraySets(FunctionRegistry& registry);
 void registerArrayShapes(FunctionRegistry& registry);
 void registerSequence(FunctionRegistry& registry);
 void registerSplitAndJoin(FunctionRegistry& registry);
+void registerAddressFunctions(FunctionRegistry& registry);
+void registerChecksums(FunctionRegistry& registry);
+void registerDigests(FunctionRegistry& registry);
+void registerEncodings(FunctionRegistry& registry);
+void registerMiscFunctions(FunctionRegistry& registry);
+void registerUrlFunctions(FunctionRegistry& registry);
 void registerWindowFunctions(FunctionRegistry& registry);
 
 std::vector<std::string_view> FunctionRegistry::Entry::allNames() const {
@@ -32,18 +38,36 @@ const FunctionRegistry& FunctionRegistry::builtIn() {
   static const FunctionRegistry registry = [] {
     FunctionRegistry all;
     // Arrays come before strings as in Trino 'a' || NULL is an array.
-    for (const auto registerFamily : {registerArithmetic,         registerDecimalArithmetic,
-                                      registerDateTimeArithmetic, registerLike,
-                                      registerGenericFunctions,   registerMathFunctions,
-                                      registerRounding,           registerArrayShapes,
-                                      registerStringFunctions,    registerArraySearch,
-                                      registerArraySets,          registerArrayOrder,
-                                      registerSequence,           registerSplitAndJoin,
-                                      registerStringSearch,       registerRegexpFunctions,
-                                      registerJsonFunctions,      registerDateTimeFields,
-                                      registerElementLambdas,     registerReduce,
-                                      registerComparatorSort,     registerRegexpLambda,
-                                      registerAggregates,         registerWindowFunctions}) {
+    for (const auto registerFamily : {registerArithmetic,
+                                      registerDecimalArithmetic,
+                                      registerDateTimeArithmetic,
+                                      registerLike,
+                                      registerGenericFunctions,
+                                      registerMathFunctions,
+                                      registerRounding,
+                                      registerArrayShapes,
+                                      registerStringFunctions,
+                                      registerArraySearch,
+                                      registerArraySets,
+                                      registerArrayOrder,
+                                      registerSequence,
+                                      registerSplitAndJoin,
+                                      registerStringSearch,
+                                      registerRegexpFunctions,
+                                      registerJsonFunctions,
+                                      registerDateTimeFields,
+                                      registerElementLambdas,
+                                      registerReduce,
+                                      registerComparatorSort,
+                                      registerRegexpLambda,
+                                      registerAddressFunctions,
+                                      registerChecksums,
+                                      registerDigests,
+                                      registerEncodings,
+                                      registerMiscFunctions,
+                                      registerUrlFunctions,
+                                      registerAggregates,
+                                      registerWindowFunctions}) {
       registerFamily(all);
     }
     return all;

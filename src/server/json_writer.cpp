@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "base/radix_text.h"
 #include "engine/value_display.h"
 #include "type/value_text.h"
 
@@ -56,13 +57,9 @@ void appendEscaped(std::string& out, std::string_view text) {
 }
 
 void appendBase64(std::string& out, std::string_view bytes) {
-  constexpr std::string_view kDigits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  for (size_t start = 0; start < bytes.size(); start += 3) {
-    const size_t count = std::min<size_t>(3, bytes.size() - start);
-    uint32_t group = 0;
-    for (size_t i = 0; i < count; ++i) group |= static_cast<uint8_t>(bytes[start + i]) << (16 - 8 * i);
-    for (size_t i = 0; i < 4; ++i) out += i <= count ? kDigits[group >> (18 - 6 * i) & 63] : '=';
-  }
+  const size_t start = out.size();
+  out.resize(start + kBase64.encodedSize(bytes.size()));
+  kBase64.encode(bytes, out.data() + start);
 }
 
 void appendString(std::string& out, const Type& type, std::string_view text) {

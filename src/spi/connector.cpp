@@ -13,6 +13,25 @@ namespace {
 
 bool Connector::hasSchema(const std::string& schema) { return std::ranges::count(schemas(), schema) > 0; }
 
+std::vector<std::string> Connector::views(const std::string&) { return {}; }
+
+void Connector::forEachTable(const SchemaName& schema, std::span<const std::string> names,
+                             FunctionRef<void(const Table&)> visit) {
+  for (const std::string& name : names) {
+    if (const TablePtr table = findTable({schema.catalog, schema.schema, name})) visit(*table);
+  }
+}
+
+void Connector::createView(const TableName&, const std::vector<ColumnSchema>&, const ViewDefinition&, bool) {
+  refuse("creating views");
+}
+
+void Connector::setComment(const TableName&, const std::optional<std::string>&,
+                           const std::optional<std::string>&) {
+  refuse("setting comments");
+}
+
+void Connector::renameTable(const TableName&, const TableName&) { refuse("renaming tables"); }
 void Connector::createSchema(const std::string&) { refuse("creating schemas"); }
 void Connector::dropSchema(const std::string&) { refuse("dropping schemas"); }
 void Connector::dropTable(const TableName&) { refuse("dropping tables"); }

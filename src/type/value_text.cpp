@@ -7,6 +7,7 @@
 #include <iterator>
 
 #include "base/error.h"
+#include "type/address_text.h"
 #include "type/decimal.h"
 
 namespace rubato {
@@ -107,6 +108,10 @@ std::string integerLiteral(const Value& value) {
     return fmt::format("INTERVAL {}'{}' {}", negative ? "-" : "", text.substr(negative), fields);
   };
   switch (value.type().kind()) {
+    case TypeKind::kUuid:
+      return "UUID " + quoted(text);
+    case TypeKind::kIpAddress:
+      return "IPADDRESS " + quoted(text);
     case TypeKind::kDate:
       return "DATE " + quoted(text);
     case TypeKind::kTimestamp:
@@ -136,6 +141,10 @@ void appendIntegerText(std::string& out, const Type& type, Int128 value) {
     case TypeKind::kBoolean:
       out += value != 0 ? "true" : "false";
       return;
+    case TypeKind::kUuid:
+      return appendUuidText(out, value);
+    case TypeKind::kIpAddress:
+      return appendIpAddressText(out, value);
     case TypeKind::kDate:
       return appendDate(out, narrow);
     case TypeKind::kTimestamp:

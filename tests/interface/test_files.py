@@ -98,3 +98,14 @@ def test_a_server_reads_no_path_outside_its_folder(confined: Server, tmp_path: P
         for sql in f"SELECT * FROM '{path}'", f"DESCRIBE '{path}'":
             with pytest.raises(TrinoUserError, match="PERMISSION_DENIED"):
                 confined.rows(sql)
+
+
+def test_information_schema_describes_the_tables_that_can_be_read(tmp_path: Path) -> None:
+    write_table(tmp_path / "good.parquet", n=[1], word=["x"])
+    (tmp_path / "bad.orc").write_bytes(b"")
+    with serve("--data", tmp_path) as server:
+        where = "WHERE table_schema = 'default' ORDER BY 1, 2"
+        tables = server.rows(f"SELECT table_name, table_type FROM information_schema.tables {where}")
+        columns = server.rows(f"SELECT table_name, column_name FROM information_schema.columns {where}")
+    assert tables == [["bad", "BASE TABLE"], ["good", "BASE TABLE"]]
+    assert columns == [["good", "n"], ["good", "word"]]

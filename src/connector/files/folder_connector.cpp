@@ -1,3 +1,4 @@
+#include <map>
 #include <set>
 
 #include "base/text.h"
@@ -29,6 +30,32 @@ class FolderConnector final : public Connector {
   std::shared_ptr<const ConnectorTable> findTable(const TableName& name) override {
     std::vector<FolderEntry> entries = entriesOf(name.schema);
     std::erase_if(entries, [&](const FolderEntry& entry) { return tableNameOf(entry) != name.table; });
+    return open(name, entries);
+  }
+
+  // Reads the folder once, not once for each table.
+  void forEachTable(const SchemaName& schema, std::span<const std::string> names,
+                    FunctionRef<void(const Table&)> visit) override {
+    std::map<std::string, std::vector<FolderEntry>> entries;
+    for (const FolderEntry& entry : entriesOf(schema.schema)) entries[tableNameOf(entry)].push_back(entry);
+    for (const std::string& name : names) {
+      if (const TablePtr table = openIfReadable({schema.catalog, schema.schema, name}, entries[name]))
+        visit(*table);
+    }
+  }
+
+ private:
+  TablePtr openIfReadable(const TableName& name, const std::vector<FolderEntry>& entries) const {
+    try {
+      return open(name, entries);
+    } catch (const Error& error) {
+      if (errorKind(error.code()) == "INSUFFICIENT_RESOURCES") throw;
+      return nullptr;
+    }
+  }
+
+  std::shared_ptr<const ConnectorTable> open(const TableName& name,
+                                             const std::vector<FolderEntry>& entries) const {
     if (entries.empty()) return nullptr;
     const std::string path = folder_ + entries[0].name;
     if (entries.size() > 1) {
@@ -39,7 +66,6 @@ class FolderConnector final : public Connector {
     return makeFileTable(name, listPath(path));
   }
 
- private:
   std::vector<FolderEntry> entriesOf(const std::string& schema) const {
     if (schema != kSchema) return {};
     std::vector<FolderEntry> entries = readFolder(folder_);

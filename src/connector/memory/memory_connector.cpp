@@ -44,6 +44,16 @@ class MemoryConnector final : public Connector {
     return schemas_.contains(schema) ? keysOf(schemas_.at(schema)) : std::vector<std::string>();
   }
 
+  std::vector<std::string> views(const std::string& schema) override {
+    const std::scoped_lock lock(mutex_);
+    std::vector<std::string> names;
+    if (!schemas_.contains(schema)) return names;
+    for (const auto& [name, table] : schemas_.at(schema)) {
+      if (table->view()) names.push_back(name);
+    }
+    return names;
+  }
+
   std::shared_ptr<const ConnectorTable> findTable(const TableName& name) override {
     const std::scoped_lock lock(mutex_);
     return find(name);
@@ -79,15 +89,37 @@ class MemoryConnector final : public Connector {
   std::unique_ptr<TableSink> insertInto(const TableName& name) override {
     const std::scoped_lock lock(mutex_);
     const MemoryTablePtr table = existingTable(name);
-    return std::make_unique<MemorySink>(table->columns(), [this, name, identity = table->identity()](
-                                                              const StoredRows& rows) {
-      const std::scoped_lock commitLock(mutex_);
-      const MemoryTablePtr current = find(name);
-      if (!current || current->identity() != identity) {
-        fail(ErrorCode::kTransactionConflict, "Table '{}' was dropped during the insert", name.toString());
-      }
-      schemas_.at(name.schema).at(name.table) = current->withRows(rows);
-    });
+    return std::make_unique<MemorySink>(
+        table->columns(), [this, name, identity = table->identity()](const StoredRows& rows) {
+          const std::scoped_lock commitLock(mutex_);
+          const MemoryTablePtr current = find(name);
+          if (!current || current->identity() != identity) {
+            fail(ErrorCode::kTransactionConflict, "Table '{}' was dropped or renamed during the insert",
+                 name.toString());
+          }
+          schemas_.at(name.schema).at(name.table) = current->withRows(rows);
+        });
+  }
+
+  void createView(const TableName& name, const std::vector<ColumnSchema>& columns, const ViewDefinition& view,
+                  bool replace) override {
+    const std::scoped_lock lock(mutex_);
+    if (const MemoryTablePtr old = find(name); !replace || !old || !old->view()) checkVacant(name);
+    schemas_.at(name.schema)[name.table] = std::make_shared<MemoryTable>(name, columns, view);
+  }
+
+  void renameTable(const TableName& name, const TableName& newName) override {
+    const std::scoped_lock lock(mutex_);
+    checkVacant(newName);
+    schemas_.at(newName.schema).emplace(newName.table, existingTable(name)->withName(newName));
+    schemas_.at(name.schema).erase(name.table);
+  }
+
+  void setComment(const TableName& name, const std::optional<std::string>& column,
+                  const std::optional<std::string>& comment) override {
+    const std::scoped_lock lock(mutex_);
+    MemoryTablePtr changed = existingTable(name)->withComment(column, comment);
+    schemas_.at(name.schema).at(name.table) = std::move(changed);
   }
 
   void dropTable(const TableName& name) override {

@@ -49,8 +49,9 @@ void RowCollector::flush() {
   rows_.count += std::exchange(pending_, 0);
 }
 
-MemoryTable::MemoryTable(TableName name, std::vector<ColumnSchema> columns)
-    : name_(std::move(name)), columns_(std::move(columns)), identity_(newIdentity()) {
+MemoryTable::MemoryTable(TableName name, std::vector<ColumnSchema> columns,
+                         std::optional<ViewDefinition> view)
+    : name_(std::move(name)), columns_(std::move(columns)), view_(std::move(view)), identity_(newIdentity()) {
   rows_.sketches.resize(columns_.size());
 }
 
@@ -59,6 +60,22 @@ std::shared_ptr<const MemoryTable> MemoryTable::withRows(const StoredRows& added
   for (const auto& batch : added.batches) next->add(batch);
   for (size_t i = 0; i < columns_.size(); ++i) next->rows_.sketches[i].merge(added.sketches[i]);
   next->rows_.count += added.count;
+  return next;
+}
+
+std::shared_ptr<const MemoryTable> MemoryTable::withName(TableName name) const {
+  auto next = std::make_shared<MemoryTable>(*this);
+  next->name_ = std::move(name);
+  return next;
+}
+
+std::shared_ptr<const MemoryTable> MemoryTable::withComment(const std::optional<std::string>& column,
+                                                            const std::optional<std::string>& comment) const {
+  auto next = std::make_shared<MemoryTable>(*this);
+  if (!column) next->comment_ = comment;
+  for (ColumnSchema& schema : next->columns_) {
+    if (schema.name == column) schema.comment = comment;
+  }
   return next;
 }
 

@@ -32,14 +32,19 @@ class RowCollector {
 // One state of a table. It never changes: an insert makes a new state that shares the old one's batches.
 class MemoryTable final : public ConnectorTable {
  public:
-  MemoryTable(TableName name, std::vector<ColumnSchema> columns);
+  MemoryTable(TableName name, std::vector<ColumnSchema> columns, std::optional<ViewDefinition> view = {});
 
   std::shared_ptr<const MemoryTable> withRows(const StoredRows& added) const;
+  std::shared_ptr<const MemoryTable> withName(TableName name) const;
+  std::shared_ptr<const MemoryTable> withComment(const std::optional<std::string>& column,
+                                                 const std::optional<std::string>& comment) const;
   // The same in all states of a table, and different for another table that takes its name.
   uint64_t identity() const { return identity_; }
 
   const TableName& name() const override { return name_; }
   const std::vector<ColumnSchema>& columns() const override { return columns_; }
+  std::optional<std::string> comment() const override { return comment_; }
+  const ViewDefinition* view() const override { return view_ ? &*view_ : nullptr; }
   std::string version() const override;
   double estimateRows() const override { return static_cast<double>(rows_.count); }
   ColumnEstimate estimateColumn(size_t index) const override { return rows_.sketches[index].estimate(); }
@@ -50,6 +55,8 @@ class MemoryTable final : public ConnectorTable {
 
   TableName name_;
   std::vector<ColumnSchema> columns_;
+  std::optional<std::string> comment_;
+  std::optional<ViewDefinition> view_;
   uint64_t identity_;
   StoredRows rows_;
 };

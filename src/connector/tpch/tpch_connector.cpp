@@ -25,7 +25,10 @@ class TpchTable final : public ConnectorTable {
  public:
   TpchTable(TableName name, double scale, tpch::GeneratedTable table)
       : name_(std::move(name)), scale_(scale), table_(std::move(table)) {
-    for (const tpch::GeneratedColumn& column : table_.columns) columns_.push_back(column.schema);
+    for (const tpch::GeneratedColumn& column : table_.columns) {
+      columns_.push_back(column.schema);
+      columns_.back().nullable = false;
+    }
   }
 
   const TableName& name() const override { return name_; }

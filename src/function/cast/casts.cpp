@@ -20,11 +20,8 @@ void castOfNull(ScalarFunction& function) {
 Implementation findCast(const Type& from, const Type& to) {
   if (from == to) return passThrough;
   if (from.is(TypeKind::kUnknown)) return castOfNull;
-<<<<<<< HEAD
-  for (const auto find : {findJsonCast, findNumericCast, findTextCast, findDateTimeCast}) {
-=======
-  for (const auto find : {findNestedCast, findNumericCast, findTextCast, findDateTimeCast}) {
->>>>>>> 671ebbb (Add arrays and rows to expressions, and the array functions)
+  for (const auto find :
+       {findJsonCast, findNestedCast, findNumericCast, findAddressCast, findTextCast, findDateTimeCast}) {
     if (const Implementation implementation = find(from, to)) return implementation;
   }
   fail(ErrorCode::kTypeMismatch, "Cannot cast {} to {}", from, to);

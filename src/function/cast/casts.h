@@ -12,6 +12,8 @@ Implementation findNumericCast(const Type& from, const Type& to);
 Implementation findJsonCast(const Type& from, const Type& to);
 // From or to a string.
 Implementation findTextCast(const Type& from, const Type& to);
+// To a uuid or an ipaddress, and from one to varbinary.
+Implementation findAddressCast(const Type& from, const Type& to);
 // Among dates and timestamps.
 Implementation findDateTimeCast(const Type& from, const Type& to);
 

@@ -158,16 +158,18 @@ void registerTrim(FunctionRegistry& registry, Text name, const FunctionDoc& doc)
                    {"(char(x), varchar) -> varchar(x)", perRow<trimCharacters<kSides>>}});
 }
 
-template <Sides kSide>
+Text byteHead(Text bytes, size_t count) { return bytes.substr(0, count); }
+
+template <Sides kSide, auto kLength = textLength, auto kHead = utf8::head>
 Text pad(CheckedCall& call, Text text, int64_t length, Text padding) {
   if (length < 0 || length > INT32_MAX) {
     return call.invalidArgument("Target length must be in the range [0..{}]", INT32_MAX);
   }
-  if (textLength(padding) == 0) return call.invalidArgument("Padding string must not be empty");
-  const int64_t missing = length - textLength(text);
-  if (missing <= 0) return utf8::head(text, length);
-  const size_t fillBytes = missing / textLength(padding) * padding.size() +
-                           utf8::head(padding, missing % textLength(padding)).size();
+  if (kLength(padding) == 0) return call.invalidArgument("Padding string must not be empty");
+  const int64_t missing = length - kLength(text);
+  if (missing <= 0) return kHead(text, length);
+  const size_t fillBytes =
+      missing / kLength(padding) * padding.size() + kHead(padding, missing % kLength(padding)).size();
   if (text.size() + fillBytes > Call::kMaxStringBytes)
     return call.invalidArgument("Padded string is too large");
   char* bytes = call.strings().allocate(text.size() + fillBytes);
@@ -228,12 +230,14 @@ void registerJoining(FunctionRegistry& registry) {
                   {"Joins the other arguments with the first between them, leaving out NULLs.",
                    "concat_ws('-', 'a', NULL, 'b')", "a-b"},
                   {{"(varchar...) -> varchar", concatSeparated}});
-  registry.scalar("lpad",
-                  {"Fills a string at its start, or cuts it, to a length.", "lpad('7', 3, '0')", "007"},
-                  {{"(varchar, bigint, varchar) -> varchar", perRow<pad<kLeft>>}});
-  registry.scalar("rpad",
-                  {"Fills a string at its end, or cuts it, to a length.", "rpad('7', 4, 'ab')", "7aba"},
-                  {{"(varchar, bigint, varchar) -> varchar", perRow<pad<kRight>>}});
+  registry.scalar(
+      "lpad", {"Fills a string at its start, or cuts it, to a length.", "lpad('7', 3, '0')", "007"},
+      {{"(varchar, bigint, varchar) -> varchar", perRow<pad<kLeft>>},
+       {"(varbinary, bigint, varbinary) -> varbinary", perRow<pad<kLeft, byteLength, byteHead>>}});
+  registry.scalar(
+      "rpad", {"Fills a string at its end, or cuts it, to a length.", "rpad('7', 4, 'ab')", "7aba"},
+      {{"(varchar, bigint, varchar) -> varchar", perRow<pad<kRight>>},
+       {"(varbinary, bigint, varbinary) -> varbinary", perRow<pad<kRight, byteLength, byteHead>>}});
 }
 
 }  // namespace
