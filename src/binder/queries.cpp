@@ -3,6 +3,7 @@
 #include "binder/ordering.h"
 #include "binder/typing.h"
 #include "binder/with_clause.h"
+#include "sql/extended_syntax.h"
 #include "sql/limits.h"
 
 namespace rubato::binder {
@@ -13,6 +14,8 @@ Relation planBody(const ast::Query& query, const Surroundings& surroundings) {
     return planValues(*values, query.position, surroundings);
   }
   if (const auto* operation = std::get_if<ast::SetOperation>(&query.body)) {
+    if (operation->corresponding)
+      failAt(query.position, ErrorCode::kNotSupported, "CORRESPONDING is not supported");
     return planSetOperation(*operation, query.position, surroundings);
   }
   return planQuery(*std::get<ast::QueryPtr>(query.body), surroundings);
@@ -22,6 +25,10 @@ Relation planBody(const ast::Query& query, const Surroundings& surroundings) {
 
 Relation planQuery(const ast::Query& query, const Surroundings& surroundings) {
   const Binding::Level level(surroundings.binding, kQueryNesting, query.position);
+  if (query.prelude) {
+    failAt(query.position, ErrorCode::kNotSupported, "WITH {} is not supported",
+           query.prelude->functions.empty() ? "SESSION" : "FUNCTION");
+  }
   WithClause with(query, surroundings);
   const Surroundings inside = query.with.empty() ? surroundings : with.inside();
   if (const auto* select = std::get_if<ast::Select>(&query.body)) return planSelect(*select, query, inside);

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "sql/ast.h"
+#include "sql/extended_syntax.h"
 #include "sql/token_cursor.h"
 
 // The rules that the parser's files share. Each takes its tokens from the cursor, or throws.
@@ -14,7 +14,8 @@ namespace rubato::grammar {
 
 ast::Identifier identifier(TokenCursor& tokens);
 ast::QualifiedName qualifiedName(TokenCursor& tokens);
-// (a, b, c), or nothing.
+// (a, b, c)
+std::vector<ast::Identifier> columnList(TokenCursor& tokens);
 std::vector<ast::Identifier> optionalColumnList(TokenCursor& tokens);
 std::string stringValue(TokenCursor& tokens);
 std::string binaryValue(TokenCursor& tokens);
@@ -23,8 +24,14 @@ int64_t unsignedInteger(TokenCursor& tokens);
 ast::Expression number(TokenCursor& tokens);
 ast::TypeName typeName(TokenCursor& tokens);
 std::string intervalField(TokenCursor& tokens);
-// For a part of Trino's grammar that has no syntax tree.
-[[noreturn]] void unsupported(const TokenCursor& tokens, std::string_view what);
+// Whether a name and then a type are next, and not a type alone.
+bool atNameBeforeType(const TokenCursor& tokens);
+// The `name =>` before an argument.
+std::optional<ast::Identifier> optionalArgumentName(TokenCursor& tokens);
+std::optional<std::string> optionalComment(TokenCursor& tokens);
+ast::Property property(TokenCursor& tokens);
+// WITH (a = 1, ...)
+std::vector<ast::Property> optionalProperties(TokenCursor& tokens);
 
 // ---- parse_operators.cpp ----
 
@@ -35,6 +42,7 @@ ast::ExpressionPtr valueExpression(TokenCursor& tokens);
 // ---- parse_primary.cpp ----
 
 ast::ExpressionPtr primary(TokenCursor& tokens);
+ast::ExpressionPtr stringLiteral(TokenCursor& tokens);
 ast::ExpressionPtr interval(TokenCursor& tokens);
 ast::ExpressionPtr parameter(TokenCursor& tokens);
 // (a, b, c) or ().
@@ -43,9 +51,12 @@ ast::Expressions parenthesizedExpressions(TokenCursor& tokens);
 // ---- parse_calls.cpp ----
 
 // The cursor is at the opening parenthesis.
-ast::ExpressionPtr call(TokenCursor& tokens, ast::QualifiedName name);
+ast::ExpressionPtr call(TokenCursor& tokens, ast::QualifiedName name, std::string processingMode = {});
+// `name OVER window`; null if no OVER is next.
+ast::ExpressionPtr optionalMeasure(TokenCursor& tokens, const ast::Identifier& name);
 // TRIM, POSITION, NORMALIZE or LISTAGG; null if none of them is next.
 ast::ExpressionPtr optionalKeywordCall(TokenCursor& tokens);
+ast::Expressions optionalPartitionBy(TokenCursor& tokens);
 // With its parentheses.
 ast::Window windowSpecification(TokenCursor& tokens);
 
@@ -59,20 +70,91 @@ bool atParenthesizedQuery(const TokenCursor& tokens, size_t ahead = 0);
 bool atAlias(const TokenCursor& tokens);
 // Takes DISTINCT or ALL, if either is there. True for DISTINCT.
 bool distinctQuantifier(TokenCursor& tokens);
+ast::SortItem sortItem(TokenCursor& tokens);
 std::vector<ast::SortItem> optionalOrderBy(TokenCursor& tokens);
 
 // ---- parse_relation.cpp ----
 
 ast::RelationPtr fromClause(TokenCursor& tokens);
+ast::RelationPtr joinedRelation(TokenCursor& tokens);
+// Takes the alias and its columns.
+ast::RelationPtr aliased(TokenCursor& tokens, ast::RelationPtr input, SourcePosition position);
 
-// One or more of a rule, with commas between.
-template <typename Rule>
-auto commaSeparated(TokenCursor& tokens, Rule rule) {
-  std::vector<decltype(rule(tokens))> items;
+// ---- parse_json.cpp ----
+
+ast::ExpressionPtr jsonCall(TokenCursor& tokens);
+std::shared_ptr<const ast::JsonTable> jsonTable(TokenCursor& tokens);
+
+// ---- parse_row_patterns.cpp ----
+
+std::vector<ast::NamedExpression> optionalMeasures(TokenCursor& tokens);
+// From AFTER MATCH to DEFINE. Only with `required` must PATTERN and DEFINE be there.
+ast::RowMatching rowMatching(TokenCursor& tokens, std::vector<ast::NamedExpression> measures, bool required);
+std::shared_ptr<const ast::MatchRecognize> matchRecognize(TokenCursor& tokens, ast::RelationPtr input);
+
+// ---- parse_table_functions.cpp ----
+
+std::shared_ptr<const ast::TableFunction> tableFunction(TokenCursor& tokens);
+
+// ---- parse_routines.cpp ----
+
+// After FUNCTION.
+ast::Routine routine(TokenCursor& tokens);
+std::vector<ast::RoutineParameter> routineParameters(TokenCursor& tokens);
+std::shared_ptr<const ast::QueryPrelude> optionalPrelude(TokenCursor& tokens);
+
+// ---- Rules made of another rule ----
+
+// One or more.
+template <typename Node>
+std::vector<Node> separated(TokenCursor& tokens, std::string_view separator, Node (*rule)(TokenCursor&)) {
+  std::vector<Node> items;
   do {
     items.push_back(rule(tokens));
-  } while (tokens.accept(","));
+  } while (tokens.accept(separator));
   return items;
+}
+
+template <typename Node>
+std::vector<Node> commaSeparated(TokenCursor& tokens, Node (*rule)(TokenCursor&)) {
+  return separated(tokens, ",", rule);
+}
+
+template <typename Node>
+Node after(TokenCursor& tokens, std::string_view keyword, Node (*rule)(TokenCursor&)) {
+  tokens.expect(keyword);
+  return rule(tokens);
+}
+
+template <typename Node>
+std::optional<Node> optionalAfter(TokenCursor& tokens, std::string_view keyword, Node (*rule)(TokenCursor&)) {
+  return tokens.accept(keyword) ? std::optional(rule(tokens)) : std::nullopt;
+}
+
+// Empty if the keyword is not next.
+template <typename Node>
+std::vector<Node> listAfter(TokenCursor& tokens, std::string_view keyword, Node (*rule)(TokenCursor&)) {
+  return tokens.accept(keyword) ? commaSeparated(tokens, rule) : std::vector<Node>();
+}
+
+template <typename Node>
+Node parenthesized(TokenCursor& tokens, Node (*rule)(TokenCursor&)) {
+  Node node = after(tokens, "(", rule);
+  tokens.expect(")");
+  return node;
+}
+
+template <typename Node>
+std::vector<Node> parenthesizedList(TokenCursor& tokens, Node (*rule)(TokenCursor&)) {
+  tokens.expect("(");
+  std::vector<Node> items = commaSeparated(tokens, rule);
+  tokens.expect(")");
+  return items;
+}
+
+template <typename Node>
+std::vector<Node> possiblyEmptyList(TokenCursor& tokens, Node (*rule)(TokenCursor&)) {
+  return tokens.acceptSequence({"(", ")"}) ? std::vector<Node>() : parenthesizedList(tokens, rule);
 }
 
 // ---- nodes.cpp ----

@@ -68,6 +68,10 @@ Token Lexer::next() {
   if (startsWord(first)) return word();
   if (isDigit(first) || (first == '.' && isDigit(second))) return number();
   if (first == '/' && second == '*') return take(TokenKind::kUnterminated, text_.size());
+  if (first == '$' && second == '$') {
+    const size_t close = text_.find("$$", offset_ + 2);
+    if (close != std::string_view::npos) return take(TokenKind::kDollarString, close + 2);
+  }
   return symbol();
 }
 
@@ -143,10 +147,10 @@ Token Lexer::number() {
 }
 
 Token Lexer::symbol() {
-  for (const std::string_view pair : {"<=", ">=", "<>", "!=", "||", "->", "=>"}) {
+  for (const std::string_view pair : {"<=", ">=", "<>", "!=", "||", "->", "=>", "{-", "-}"}) {
     if (text_.substr(offset_).starts_with(pair)) return take(TokenKind::kSymbol, offset_ + 2);
   }
-  if (std::string_view("()[],.;?+-*/%=<>").find(text_[offset_]) != std::string_view::npos) {
+  if (std::string_view("()[],.;?+-*/%=<>:|^${}").find(text_[offset_]) != std::string_view::npos) {
     return take(TokenKind::kSymbol, offset_ + 1);
   }
   size_t end = offset_ + 1;

@@ -16,6 +16,7 @@ enum class TokenKind : uint8_t {
   kString,
   kUnicodeString,
   kBinaryString,
+  kDollarString,
   kInteger,
   kDecimal,
   kDouble,

@@ -33,7 +33,7 @@ void recognizeSpecialForm(Expression& node) {
     }
     const ast::CallClauses& clauses = *node.clauses;
     if (clauses.distinct || clauses.filter || clauses.window || clauses.ignoreNulls ||
-        !clauses.orderBy.empty()) {
+        !clauses.orderBy.empty() || !clauses.processingMode.empty()) {
       failAt(node.position, ErrorCode::kSyntaxError,
              "DISTINCT, ORDER BY, FILTER, null treatment and OVER are not valid for '{}' function",
              form.name);
@@ -56,7 +56,9 @@ ast::FrameBound frameBound(TokenCursor& tokens) {
 
 std::optional<ast::WindowFrame> optionalFrame(TokenCursor& tokens) {
   using Unit = ast::WindowFrame::Unit;
+  std::vector<ast::NamedExpression> measures = optionalMeasures(tokens);
   const std::optional<std::string> unit = tokens.acceptAny({"ROWS", "RANGE", "GROUPS"});
+  if (!unit && !measures.empty()) tokens.mismatch();
   if (!unit) return std::nullopt;
   ast::WindowFrame frame{.unit = unit == "rows"    ? Unit::kRows
                                  : unit == "range" ? Unit::kRange
@@ -66,6 +68,9 @@ std::optional<ast::WindowFrame> optionalFrame(TokenCursor& tokens) {
   if (between) {
     tokens.expect("AND");
     frame.end = frameBound(tokens);
+  }
+  if (!measures.empty() || tokens.atAny({"AFTER", "INITIAL", "SEEK", "PATTERN", "SUBSET", "DEFINE"})) {
+    frame.matching = std::make_shared<ast::RowMatching>(rowMatching(tokens, std::move(measures), false));
   }
   return frame;
 }
@@ -143,6 +148,7 @@ ExpressionPtr listagg(TokenCursor& tokens) {
   clauses.orderBy = optionalOrderBy(tokens);
   if (clauses.orderBy.empty()) tokens.mismatch();
   tokens.expect(")");
+  trailingClauses(tokens, clauses);
   Expression node =
       impliedCall("listagg", position,
                   {std::move(value), literal(Kind::kString, separator),
@@ -154,11 +160,15 @@ ExpressionPtr listagg(TokenCursor& tokens) {
 
 }  // namespace
 
-ExpressionPtr call(TokenCursor& tokens, ast::QualifiedName name) {
+ExpressionPtr call(TokenCursor& tokens, ast::QualifiedName name, std::string processingMode) {
   Expression node{.kind = Kind::kCall, .position = name.position(), .names = std::move(name.parts)};
   const auto clauses = std::make_shared<ast::CallClauses>();
+  clauses->processingMode = std::move(processingMode);
   tokens.expect("(");
-  if (!tokens.accept("*") && !tokens.at(")")) {
+  if (tokens.at(".", 1) && tokens.at("*", 2)) {
+    clauses->starLabel = identifier(tokens);
+    tokens.expectSequence({".", "*"});
+  } else if (!tokens.accept("*") && !tokens.at(")")) {
     clauses->distinct = distinctQuantifier(tokens);
     node.arguments = commaSeparated(tokens, expression);
     if (node.arguments.size() == 1 && node.names.back().name == "substring" && tokens.accept("FROM")) {
@@ -188,21 +198,29 @@ ExpressionPtr optionalKeywordCall(TokenCursor& tokens) {
   return share(std::move(node));
 }
 
+ExpressionPtr optionalMeasure(TokenCursor& tokens, const ast::Identifier& name) {
+  if (!tokens.at("OVER") || !(tokens.at("(", 1) || tokens.peek(1).isName())) return nullptr;
+  return share(
+      {.kind = Kind::kMeasure,
+       .position = name.position,
+       .names = {name},
+       .clauses = std::make_shared<ast::CallClauses>(ast::CallClauses{.window = optionalOver(tokens)})});
+}
+
+ast::Expressions optionalPartitionBy(TokenCursor& tokens) {
+  return tokens.acceptPhrase({"PARTITION BY"}).empty() ? ast::Expressions()
+                                                       : commaSeparated(tokens, expression);
+}
+
 ast::Window windowSpecification(TokenCursor& tokens) {
   tokens.expect("(");
   ast::Window window{.position = tokens.position()};
   if (tokens.peek().isName() && !tokens.atAny({"PARTITION", "ROWS", "RANGE", "GROUPS", "MEASURES"})) {
     window.base = identifier(tokens);
   }
-  if (tokens.accept("PARTITION")) {
-    tokens.expect("BY");
-    window.partitionBy = commaSeparated(tokens, expression);
-  }
+  window.partitionBy = optionalPartitionBy(tokens);
   window.orderBy = optionalOrderBy(tokens);
   window.frame = optionalFrame(tokens);
-  if (tokens.atAny({"MEASURES", "AFTER", "INITIAL", "SEEK", "PATTERN"})) {
-    unsupported(tokens, "Row pattern recognition");
-  }
   tokens.expect(")");
   return window;
 }

@@ -9,8 +9,7 @@ using ast::ExpressionPtr;
 using Kind = ast::ExpressionKind;
 
 ExpressionPtr timeZone(TokenCursor& tokens) {
-  if (tokens.at("INTERVAL")) return interval(tokens);
-  return share({.kind = Kind::kString, .position = tokens.position(), .text = stringValue(tokens)});
+  return tokens.at("INTERVAL") ? interval(tokens) : stringLiteral(tokens);
 }
 
 ExpressionPtr postfixed(TokenCursor& tokens) {

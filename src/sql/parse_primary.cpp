@@ -147,7 +147,7 @@ ExpressionPtr startingWithReservedWord(TokenCursor& tokens) {
     return currentTime(tokens);
   }
   if (tokens.atAny({"JSON_ARRAY", "JSON_EXISTS", "JSON_OBJECT", "JSON_QUERY", "JSON_VALUE"})) {
-    unsupported(tokens, asciiUpper(tokens.peek().text));
+    return jsonCall(tokens);
   }
   tokens.mismatch("<expression>");
 }
@@ -156,6 +156,8 @@ ExpressionPtr nameOrCall(TokenCursor& tokens) {
   ast::QualifiedName name{{identifier(tokens)}};
   while (!tokens.at("*", 1) && tokens.accept(".")) name.parts.push_back(identifier(tokens));
   if (tokens.at("(")) return call(tokens, std::move(name));
+  if (ExpressionPtr measure = name.parts.size() == 1 ? optionalMeasure(tokens, name.parts[0]) : nullptr)
+    return measure;
   return share({.kind = Kind::kName, .position = name.position(), .names = std::move(name.parts)});
 }
 
@@ -168,6 +170,11 @@ ExpressionPtr startingWithName(TokenCursor& tokens) {
   if (tokens.atSequence({"ARRAY", "["})) return array(tokens);
   if (tokens.atSequence({"ROW", "("})) return rowOrParenthesized(tokens);
   if (tokens.atSequence({"TRY_CAST", "("})) return cast(tokens, Kind::kTryCast);
+  if (tokens.atAny({"RUNNING", "FINAL"}) && tokens.peek(1).isName() && tokens.at("(", 2) &&
+      !tokens.at("OVER", 1)) {
+    std::string mode = asciiLower(tokens.advance().text);
+    return call(tokens, {{identifier(tokens)}}, std::move(mode));
+  }
   return nameOrCall(tokens);
 }
 
@@ -182,9 +189,7 @@ ast::Identifier intervalFieldName(TokenCursor& tokens) {
 ExpressionPtr primary(TokenCursor& tokens) {
   const Token& token = tokens.peek();
   if (token.isNumber() || token.is("-")) return share(number(tokens));
-  if (token.isString()) {
-    return share({.kind = Kind::kString, .position = token.position, .text = stringValue(tokens)});
-  }
+  if (token.isString()) return stringLiteral(tokens);
   if (token.kind == TokenKind::kBinaryString) {
     return share({.kind = Kind::kBinary, .position = token.position, .text = binaryValue(tokens)});
   }
@@ -194,8 +199,13 @@ ExpressionPtr primary(TokenCursor& tokens) {
   return token.isName() ? startingWithName(tokens) : startingWithReservedWord(tokens);
 }
 
+ExpressionPtr stringLiteral(TokenCursor& tokens) {
+  return share({.kind = Kind::kString, .position = tokens.position(), .text = stringValue(tokens)});
+}
+
 ExpressionPtr interval(TokenCursor& tokens) {
-  Expression node = start(tokens, Kind::kInterval);
+  Expression node{.kind = Kind::kInterval, .position = tokens.position()};
+  tokens.expect("INTERVAL");
   node.negated = tokens.acceptAny({"+", "-"}) == "-";
   node.text = stringValue(tokens);
   node.names.push_back(intervalFieldName(tokens));
@@ -210,11 +220,7 @@ ExpressionPtr parameter(TokenCursor& tokens) {
 }
 
 ast::Expressions parenthesizedExpressions(TokenCursor& tokens) {
-  tokens.expect("(");
-  if (tokens.accept(")")) return {};
-  ast::Expressions expressions = commaSeparated(tokens, expression);
-  tokens.expect(")");
-  return expressions;
+  return possiblyEmptyList(tokens, expression);
 }
 
 }  // namespace rubato::grammar

@@ -34,13 +34,6 @@ std::optional<ast::RowLimit> optionalLimit(TokenCursor& tokens) {
   return limit;
 }
 
-ast::SortItem sortItem(TokenCursor& tokens) {
-  ast::SortItem item{.key = expression(tokens)};
-  item.descending = tokens.acceptAny({"ASC", "DESC"}) == "desc";
-  if (tokens.accept("NULLS")) item.nullsFirst = tokens.expectAny({"FIRST", "LAST"}) == "first";
-  return item;
-}
-
 ast::SelectItem selectItem(TokenCursor& tokens) {
   ast::SelectItem item{.position = tokens.position()};
   item.star = tokens.accept("*");
@@ -50,8 +43,7 @@ ast::SelectItem selectItem(TokenCursor& tokens) {
   if (!item.star) {
     if (tokens.accept("AS") || atAlias(tokens)) item.aliases = {identifier(tokens)};
   } else if (tokens.accept("AS")) {
-    item.aliases = optionalColumnList(tokens);
-    if (item.aliases.empty()) tokens.mismatch();
+    item.aliases = columnList(tokens);
   }
   return item;
 }
@@ -121,6 +113,11 @@ Query queryPrimary(TokenCursor& tokens) {
   return result;
 }
 
+std::optional<std::vector<ast::Identifier>> optionalCorresponding(TokenCursor& tokens) {
+  if (!tokens.accept("CORRESPONDING")) return std::nullopt;
+  return tokens.accept("BY") ? columnList(tokens) : std::vector<ast::Identifier>();
+}
+
 Query setOperations(TokenCursor& tokens, TokenCursor::Spellings keywords, Query (*operand)(TokenCursor&)) {
   Nesting nesting(tokens, 0);
   Query left = operand(tokens);
@@ -132,13 +129,16 @@ Query setOperations(TokenCursor& tokens, TokenCursor::Spellings keywords, Query 
                                 : keyword == "except" ? ast::SetOperator::kExcept
                                                       : ast::SetOperator::kIntersect;
     const bool all = tokens.acceptAny({"ALL", "DISTINCT"}) == "all";
+    std::optional<std::vector<ast::Identifier>> corresponding = optionalCorresponding(tokens);
     ast::QueryPtr right = share(operand(tokens));
     auto* run = first ? nullptr : std::get_if<ast::SetOperation>(&left.body);
-    if (run && run->op == op && run->all == all) {
+    if (run && run->op == op && run->all == all && !run->corresponding && !corresponding) {
       run->operands.push_back(std::move(right));
     } else {
       nesting.wrap(kQueryNesting);
-      left = {.body = ast::SetOperation{op, all, {share(std::move(left)), std::move(right)}},
+      left = {.body =
+                  ast::SetOperation{
+                      op, all, {share(std::move(left)), std::move(right)}, std::move(corresponding)},
               .position = position};
     }
   }
@@ -157,14 +157,15 @@ ast::NamedQuery namedQuery(TokenCursor& tokens) {
 
 ast::QueryPtr query(TokenCursor& tokens) {
   const Nesting nesting(tokens, kQueryNesting);
+  std::shared_ptr<const ast::QueryPrelude> prelude = optionalPrelude(tokens);
   std::vector<ast::NamedQuery> with;
   bool recursive = false;
   if (tokens.accept("WITH")) {
-    if (tokens.at("FUNCTION") && tokens.peek(1).isName()) unsupported(tokens, "WITH FUNCTION");
     recursive = tokens.accept("RECURSIVE");
     with = commaSeparated(tokens, namedQuery);
   }
   Query result = setOperations(tokens, {"UNION", "EXCEPT"}, intersections);
+  result.prelude = std::move(prelude);
   result.with = std::move(with);
   result.recursive = recursive;
   result.orderBy = optionalOrderBy(tokens);
@@ -176,12 +177,7 @@ ast::QueryPtr query(TokenCursor& tokens) {
   return share(std::move(result));
 }
 
-ast::QueryPtr parenthesizedQuery(TokenCursor& tokens) {
-  tokens.expect("(");
-  ast::QueryPtr inner = query(tokens);
-  tokens.expect(")");
-  return inner;
-}
+ast::QueryPtr parenthesizedQuery(TokenCursor& tokens) { return parenthesized(tokens, query); }
 
 // ((SELECT 1) LIMIT 1) is a query and ((SELECT 1) + 1) is not: what follows the inner parentheses decides.
 bool atParenthesizedQuery(const TokenCursor& tokens, size_t ahead) {
@@ -212,6 +208,13 @@ bool distinctQuantifier(TokenCursor& tokens) {
                       tokens.atAny({",", ")", ".", "[", "=", "<", ">", "/", "||", "AS", "FROM", "IS"}, 1);
   if (!column) tokens.accept("ALL");
   return false;
+}
+
+ast::SortItem sortItem(TokenCursor& tokens) {
+  ast::SortItem item{.key = expression(tokens)};
+  item.descending = tokens.acceptAny({"ASC", "DESC"}) == "desc";
+  if (tokens.accept("NULLS")) item.nullsFirst = tokens.expectAny({"FIRST", "LAST"}) == "first";
+  return item;
 }
 
 std::vector<ast::SortItem> optionalOrderBy(TokenCursor& tokens) {

@@ -8,8 +8,6 @@ using ast::JoinType;
 using ast::Relation;
 using ast::RelationPtr;
 
-RelationPtr joinedRelation(TokenCursor& tokens);
-
 ast::Unnest unnest(TokenCursor& tokens) {
   tokens.expectSequence({"UNNEST", "("});
   ast::Unnest node{commaSeparated(tokens, expression)};
@@ -18,12 +16,26 @@ ast::Unnest unnest(TokenCursor& tokens) {
   return node;
 }
 
+std::optional<ast::TablePeriod> optionalPeriod(TokenCursor& tokens) {
+  if (!tokens.accept("FOR")) return std::nullopt;
+  return ast::TablePeriod{
+      tokens.expectAny({"VERSION", "TIMESTAMP", "SYSTEM_VERSION", "SYSTEM_TIME"}).ends_with("version"),
+      tokens.expectPhrase({"AS OF", "BEFORE"}) == "before", valueExpression(tokens)};
+}
+
+bool atMatchRecognize(const TokenCursor& tokens) { return tokens.atSequence({"MATCH_RECOGNIZE", "("}); }
+
+RelationPtr optionallyAliased(TokenCursor& tokens, RelationPtr input, SourcePosition position) {
+  if (!tokens.accept("AS") && (!atAlias(tokens) || atMatchRecognize(tokens))) return input;
+  return aliased(tokens, std::move(input), position);
+}
+
 RelationPtr relationPrimary(TokenCursor& tokens) {
   const SourcePosition position = tokens.position();
   if (tokens.peek().isString()) return share(Relation{ast::FileReference{stringValue(tokens)}, position});
   if (tokens.at("UNNEST")) return share(Relation{unnest(tokens), position});
-  if (tokens.atSequence({"TABLE", "("})) unsupported(tokens, "A table function");
-  if (tokens.at("JSON_TABLE")) unsupported(tokens, "JSON_TABLE");
+  if (tokens.atSequence({"TABLE", "("})) return share(Relation{tableFunction(tokens), position});
+  if (tokens.at("JSON_TABLE")) return share(Relation{jsonTable(tokens), position});
   const bool lateral = tokens.at("(", 1) && tokens.accept("LATERAL");
   if (lateral || atParenthesizedQuery(tokens)) {
     return share(Relation{ast::DerivedTable{parenthesizedQuery(tokens), lateral}, position});
@@ -33,20 +45,16 @@ RelationPtr relationPrimary(TokenCursor& tokens) {
     tokens.expect(")");
     return inner;
   }
-  RelationPtr table = share(Relation{ast::TableReference{qualifiedName(tokens)}, position});
-  if (tokens.at("FOR") && tokens.atAny({"TIMESTAMP", "VERSION"}, 1)) unsupported(tokens, "Time travel");
-  return table;
+  return share(Relation{ast::TableReference{qualifiedName(tokens), optionalPeriod(tokens)}, position});
 }
 
 RelationPtr sampledRelation(TokenCursor& tokens) {
   const SourcePosition position = tokens.position();
-  RelationPtr relation = relationPrimary(tokens);
-  const auto atPattern = [&] { return tokens.atSequence({"MATCH_RECOGNIZE", "("}); };
-  if (tokens.accept("AS") || (atAlias(tokens) && !atPattern())) {
-    relation = share(
-        Relation{ast::AliasedRelation{relation, identifier(tokens), optionalColumnList(tokens)}, position});
+  RelationPtr relation = optionallyAliased(tokens, relationPrimary(tokens), position);
+  if (atMatchRecognize(tokens)) {
+    relation =
+        optionallyAliased(tokens, share(Relation{matchRecognize(tokens, relation), position}), position);
   }
-  if (atPattern()) unsupported(tokens, "MATCH_RECOGNIZE");
   if (!tokens.accept("TABLESAMPLE")) return relation;
   const bool bernoulli = tokens.expectAny({"BERNOULLI", "SYSTEM"}) == "bernoulli";
   tokens.expect("(");
@@ -72,9 +80,14 @@ void joinCriteria(TokenCursor& tokens, ast::Join& join) {
     join.on = expression(tokens);
     return;
   }
-  tokens.expect("USING");
-  join.usingColumns = optionalColumnList(tokens);
-  if (join.usingColumns.empty()) tokens.mismatch();
+  join.usingColumns = after(tokens, "USING", columnList);
+}
+
+}  // namespace
+
+RelationPtr aliased(TokenCursor& tokens, RelationPtr input, SourcePosition position) {
+  return share(Relation{
+      ast::AliasedRelation{std::move(input), identifier(tokens), optionalColumnList(tokens)}, position});
 }
 
 RelationPtr joinedRelation(TokenCursor& tokens) {
@@ -97,8 +110,6 @@ RelationPtr joinedRelation(TokenCursor& tokens) {
     left = share(Relation{std::move(join), position});
   }
 }
-
-}  // namespace
 
 RelationPtr fromClause(TokenCursor& tokens) {
   Nesting nesting(tokens, 0);

@@ -1,4 +1,4 @@
-// Names, strings, numbers and types.
+// Names, strings, numbers, types and properties.
 #include <charconv>
 
 #include "base/text.h"
@@ -84,12 +84,8 @@ int64_t integerValue(const Token& token, bool negative, SourcePosition position)
   return value;
 }
 
-// A field has a name if a type follows it; but `double precision` and its like are a type of two words.
 ast::TypeName rowField(TokenCursor& tokens) {
-  const bool named = tokens.peek(1).isName() && !tokens.atSequence({"DOUBLE", "PRECISION"}) &&
-                     !tokens.at("WITHOUT", 1) && !(tokens.at("ARRAY", 1) && !tokens.atAny({"(", "<"}, 2)) &&
-                     !(tokens.at("INTERVAL") && tokens.at("TO", 2));
-  std::string name = named ? identifier(tokens).spelling : "";
+  std::string name = atNameBeforeType(tokens) ? identifier(tokens).spelling : "";
   ast::TypeName field = typeName(tokens);
   field.fieldName = std::move(name);
   return field;
@@ -156,10 +152,11 @@ ast::QualifiedName qualifiedName(TokenCursor& tokens) {
   return name;
 }
 
+std::vector<ast::Identifier> columnList(TokenCursor& tokens) { return parenthesizedList(tokens, identifier); }
+
 std::vector<ast::Identifier> optionalColumnList(TokenCursor& tokens) {
-  if (!tokens.accept("(")) return {};
-  std::vector<ast::Identifier> names = commaSeparated(tokens, identifier);
-  tokens.expect(")");
+  std::vector<ast::Identifier> names = listAfter(tokens, "(", identifier);
+  if (!names.empty()) tokens.expect(")");
   return names;
 }
 
@@ -230,8 +227,33 @@ std::string intervalField(TokenCursor& tokens) {
   return tokens.expectAny({"YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND"});
 }
 
-void unsupported(const TokenCursor& tokens, std::string_view what) {
-  failAt(tokens.position(), ErrorCode::kNotSupported, "{} is not supported", what);
+// `double precision` and its like are a type of two words.
+bool atNameBeforeType(const TokenCursor& tokens) {
+  return tokens.peek(1).isName() && !tokens.atSequence({"DOUBLE", "PRECISION"}) && !tokens.at("WITHOUT", 1) &&
+         !(tokens.at("ARRAY", 1) && !tokens.atAny({"(", "<"}, 2)) &&
+         !(tokens.at("INTERVAL") && tokens.at("TO", 2));
+}
+
+std::optional<ast::Identifier> optionalArgumentName(TokenCursor& tokens) {
+  if (!tokens.at("=>", 1)) return std::nullopt;
+  ast::Identifier name = identifier(tokens);
+  tokens.advance();
+  return name;
+}
+
+std::optional<std::string> optionalComment(TokenCursor& tokens) {
+  return optionalAfter(tokens, "COMMENT", stringValue);
+}
+
+ast::Property property(TokenCursor& tokens) {
+  ast::Property node{identifier(tokens)};
+  tokens.expect("=");
+  if (!tokens.accept("DEFAULT")) node.value = expression(tokens);
+  return node;
+}
+
+std::vector<ast::Property> optionalProperties(TokenCursor& tokens) {
+  return tokens.accept("WITH") ? parenthesizedList(tokens, property) : std::vector<ast::Property>();
 }
 
 }  // namespace rubato::grammar

@@ -1,24 +1,18 @@
-// Statements, and the entry points.
+// The entry points, and the statements about the session and metadata.
 #include "sql/parser.h"
 
 #include "base/text.h"
-#include "sql/grammar.h"
 #include "sql/limits.h"
+#include "sql/statement_rules.h"
 
 namespace rubato {
 namespace {
 
 using namespace grammar;
-using StatementNode = decltype(ast::Statement::node);
 
 ast::Statement statement(TokenCursor& tokens);
 
-// Names the statement by its keywords so far, and the next.
-[[noreturn]] void unsupportedStatement(const TokenCursor& tokens, std::string_view prefix = {}) {
-  unsupported(tokens, std::string(prefix) + asciiUpper(tokens.peek().text));
-}
-
-ast::Explain explain(TokenCursor& tokens) {
+StatementNode explain(TokenCursor& tokens, Opening&) {
   ast::Explain node{.analyze = tokens.accept("ANALYZE")};
   if (node.analyze) {
     node.verbose = tokens.accept("VERBOSE");
@@ -37,18 +31,50 @@ ast::Explain explain(TokenCursor& tokens) {
   return node;
 }
 
-ast::Use use(TokenCursor& tokens) {
-  ast::Use node{{{identifier(tokens)}}};
-  if (tokens.accept(".")) node.schema.parts.push_back(identifier(tokens));
-  return node;
+ast::QualifiedName schemaName(TokenCursor& tokens) {
+  ast::QualifiedName name{{identifier(tokens)}};
+  if (tokens.accept(".")) name.parts.push_back(identifier(tokens));
+  return name;
 }
 
-ast::SetSession set(TokenCursor& tokens) {
-  if (tokens.atAny({"PATH", "ROLE", "TIME"})) unsupportedStatement(tokens, "SET ");
-  tokens.expect("SESSION");
-  ast::SetSession node{qualifiedName(tokens)};
-  tokens.expect("=");
-  node.value = expression(tokens);
+StatementNode use(TokenCursor& tokens, Opening&) { return ast::Use{schemaName(tokens)}; }
+
+StatementNode setSession(TokenCursor& tokens, Opening& opening) {
+  if (tokens.atAny({"=", "."}, 1) || !tokens.accept("AUTHORIZATION")) {
+    return ast::SetSession{qualifiedName(tokens), after(tokens, "=", expression)};
+  }
+  opening.keywords += " AUTHORIZATION";
+  return ast::SessionAuthorization{tokens.peek().isString() ? stringValue(tokens)
+                                                            : identifier(tokens).spelling};
+}
+
+StatementNode resetSession(TokenCursor& tokens, Opening& opening) {
+  if (tokens.at(".", 1) || !tokens.accept("AUTHORIZATION")) return ast::ResetSession{qualifiedName(tokens)};
+  opening.keywords += " AUTHORIZATION";
+  return ast::SessionAuthorization{};
+}
+
+StatementNode setTimeZone(TokenCursor& tokens, Opening&) {
+  return ast::SetTimeZone{tokens.accept("LOCAL") ? nullptr : expression(tokens)};
+}
+
+StatementNode setPath(TokenCursor& tokens, Opening&) {
+  return ast::SetPath{commaSeparated(tokens, schemaName)};
+}
+
+std::string transactionMode(TokenCursor& tokens) {
+  return tokens.expectPhrase({"READ ONLY", "READ WRITE", "ISOLATION LEVEL READ UNCOMMITTED",
+                              "ISOLATION LEVEL READ COMMITTED", "ISOLATION LEVEL REPEATABLE READ",
+                              "ISOLATION LEVEL SERIALIZABLE"});
+}
+
+StatementNode transaction(TokenCursor& tokens, Opening& opening) {
+  ast::Transaction node{asciiLower(opening.keywords)};
+  if (node.action != "start transaction") {
+    tokens.accept("WORK");
+  } else if (tokens.peek().isName()) {
+    node.modes = commaSeparated(tokens, transactionMode);
+  }
   return node;
 }
 
@@ -62,26 +88,15 @@ ast::Show columnsOf(TokenCursor& tokens) {
   return node;
 }
 
-ast::Show show(TokenCursor& tokens) {
-  using Subject = ast::Show::Subject;
-  if (tokens.atAny({"CREATE", "CURRENT", "GRANTS", "ROLE", "ROLES", "STATS"})) {
-    unsupportedStatement(tokens, "SHOW ");
-  }
-  ast::Show node;
-  if (tokens.accept("CATALOGS")) {
-    node.subject = Subject::kCatalogs;
-  } else if (tokens.accept("SESSION")) {
-    node.subject = Subject::kSession;
-  } else if (tokens.accept("COLUMNS")) {
+template <ast::Show::Subject subject>
+StatementNode show(TokenCursor& tokens, Opening&) {
+  using enum ast::Show::Subject;
+  ast::Show node{subject};
+  if (subject == kColumns) {
     tokens.expectAny({"FROM", "IN"});
     node = columnsOf(tokens);
-  } else if (tokens.accept("SCHEMAS")) {
-    node.subject = Subject::kSchemas;
-    if (tokens.acceptAny({"FROM", "IN"})) node.source = ast::QualifiedName{{identifier(tokens)}};
-  } else {
-    node.subject =
-        tokens.expectAny({"TABLES", "FUNCTIONS"}) == "tables" ? Subject::kTables : Subject::kFunctions;
-    if (tokens.acceptAny({"FROM", "IN"})) node.source = qualifiedName(tokens);
+  } else if (subject != kCatalogs && subject != kSession && tokens.acceptAny({"FROM", "IN"})) {
+    node.source = subject == kSchemas ? ast::QualifiedName{{identifier(tokens)}} : qualifiedName(tokens);
   }
   if (tokens.accept("LIKE")) {
     node.pattern = stringValue(tokens);
@@ -90,146 +105,124 @@ ast::Show show(TokenCursor& tokens) {
   return node;
 }
 
-StatementNode describe(TokenCursor& tokens) {
-  if (!tokens.atAny({"INPUT", "OUTPUT"}) || !tokens.peek(1).isName()) return columnsOf(tokens);
+StatementNode showCreate(TokenCursor& tokens, Opening& opening) {
+  return ast::ShowCreate{opening.kind, qualifiedName(tokens)};
+}
+
+StatementNode showStats(TokenCursor& tokens, Opening&) {
+  tokens.expect("FOR");
+  return tokens.at("(") ? ast::ShowStats{parenthesizedQuery(tokens)} : ast::ShowStats{qualifiedName(tokens)};
+}
+
+StatementNode describe(TokenCursor& tokens, Opening& opening) {
+  if (!tokens.atAny({"INPUT", "OUTPUT"}) || !tokens.peek(1).isName()) {
+    opening.keywords = "SHOW COLUMNS";
+    return columnsOf(tokens);
+  }
   const bool input = tokens.advance().is("INPUT");
+  opening.keywords = input ? "DESCRIBE INPUT" : "DESCRIBE OUTPUT";
   return ast::DescribePrepared{identifier(tokens), input};
 }
 
-ast::Property property(TokenCursor& tokens) {
-  ast::Property node{identifier(tokens)};
-  tokens.expect("=");
-  if (!tokens.accept("DEFAULT")) node.value = expression(tokens);
-  return node;
-}
-
-std::vector<ast::Property> optionalProperties(TokenCursor& tokens) {
-  if (!tokens.accept("WITH")) return {};
-  tokens.expect("(");
-  std::vector<ast::Property> properties = commaSeparated(tokens, property);
-  tokens.expect(")");
-  return properties;
-}
-
-// No catalog stores comments.
-void skipComment(TokenCursor& tokens) {
-  if (tokens.accept("COMMENT")) stringValue(tokens);
-}
-
-ast::ColumnDefinition columnDefinition(TokenCursor& tokens) {
-  if (tokens.at("LIKE")) unsupported(tokens, "CREATE TABLE with LIKE");
-  ast::ColumnDefinition column{identifier(tokens), typeName(tokens), nullptr,
-                               tokens.acceptSequence({"NOT", "NULL"})};
-  skipComment(tokens);
-  return column;
-}
-
-ast::CreateTable createTable(TokenCursor& tokens) {
-  const bool ifNotExists = tokens.acceptSequence({"IF", "NOT", "EXISTS"});
-  ast::CreateTable node{.name = qualifiedName(tokens), .ifNotExists = ifNotExists};
-  if (!tokens.atAny({",", ")"}, 2) && tokens.accept("(")) {
-    node.columns = commaSeparated(tokens, columnDefinition);
-    tokens.expect(")");
-  } else {
-    node.columnAliases = optionalColumnList(tokens);
-  }
-  skipComment(tokens);
-  node.properties = optionalProperties(tokens);
-  if (!node.columns.empty()) return node;
-  tokens.expect("AS");
-  node.query = query(tokens);
-  if (tokens.accept("WITH")) {
-    node.withData = !tokens.accept("NO");
-    tokens.expect("DATA");
-  }
-  return node;
-}
-
-void refuseOtherObjects(const TokenCursor& tokens, std::string_view verb) {
-  if (tokens.atAny({"CATALOG", "FUNCTION", "ROLE", "VIEW"})) unsupportedStatement(tokens, verb);
-  if (tokens.at("MATERIALIZED")) unsupported(tokens, std::string(verb) + "MATERIALIZED VIEW");
-}
-
-StatementNode create(TokenCursor& tokens) {
-  if (tokens.atSequence({"OR", "REPLACE"})) unsupported(tokens, "CREATE OR REPLACE");
-  refuseOtherObjects(tokens, "CREATE ");
-  if (tokens.expectAny({"SCHEMA", "TABLE"}) == "table") return createTable(tokens);
-  const bool ifNotExists = tokens.acceptSequence({"IF", "NOT", "EXISTS"});
-  return ast::CreateSchema{qualifiedName(tokens), ifNotExists, {}, optionalProperties(tokens)};
-}
-
-StatementNode drop(TokenCursor& tokens) {
-  refuseOtherObjects(tokens, "DROP ");
-  const bool table = tokens.expectAny({"SCHEMA", "TABLE"}) == "table";
-  const bool ifExists = tokens.acceptSequence({"IF", "EXISTS"});
-  if (table) return ast::DropTable{qualifiedName(tokens), ifExists};
-  return ast::DropSchema{qualifiedName(tokens), ifExists,
-                         tokens.acceptAny({"CASCADE", "RESTRICT"}) == "cascade"};
-}
-
-ast::Insert insert(TokenCursor& tokens) {
-  tokens.expect("INTO");
-  ast::Insert node{.table = qualifiedName(tokens)};
-  if (!atParenthesizedQuery(tokens)) node.columns = optionalColumnList(tokens);
-  node.query = query(tokens);
-  return node;
-}
-
-ast::Prepare prepare(TokenCursor& tokens) {
+StatementNode prepare(TokenCursor& tokens, Opening&) {
   ast::Prepare node{identifier(tokens)};
   tokens.expect("FROM");
-  node.sql = tokens.rest();
+  const Token& first = tokens.peek();
   if (tokens.atAny({"PREPARE", "EXECUTE", "DEALLOCATE"})) {
-    unsupportedStatement(tokens, "A prepared statement that is ");
+    failAt(first.position, ErrorCode::kNotSupported, "A prepared statement that is {} is not supported",
+           asciiUpper(first.text));
   }
   statement(tokens);
+  node.sql = tokens.textSince(first);
   return node;
 }
 
-ast::Expressions optionalUsing(TokenCursor& tokens) {
-  return tokens.accept("USING") ? commaSeparated(tokens, expression) : ast::Expressions();
-}
-
-StatementNode execute(TokenCursor& tokens) {
+StatementNode execute(TokenCursor& tokens, Opening&) {
   if (tokens.peek(1).isString() && tokens.accept("IMMEDIATE")) {
-    return ast::ExecuteImmediate{stringValue(tokens), optionalUsing(tokens)};
+    return ast::ExecuteImmediate{stringValue(tokens), listAfter(tokens, "USING", expression)};
   }
-  return ast::Execute{identifier(tokens), optionalUsing(tokens)};
+  return ast::Execute{identifier(tokens), listAfter(tokens, "USING", expression)};
 }
 
-StatementNode statementNode(TokenCursor& tokens) {
-  if (tokens.accept("EXPLAIN")) return explain(tokens);
-  if (tokens.accept("USE")) return use(tokens);
-  if (tokens.accept("SET")) return set(tokens);
-  if (tokens.accept("SHOW")) return show(tokens);
-  if (tokens.acceptAny({"DESCRIBE", "DESC"})) return describe(tokens);
-  if (tokens.accept("CREATE")) return create(tokens);
-  if (tokens.accept("DROP")) return drop(tokens);
-  if (tokens.accept("INSERT")) return insert(tokens);
-  if (tokens.accept("PREPARE")) return prepare(tokens);
-  if (tokens.accept("EXECUTE")) return execute(tokens);
-  if (tokens.accept("RESET")) {
-    tokens.expect("SESSION");
-    return ast::ResetSession{qualifiedName(tokens)};
+StatementNode deallocate(TokenCursor& tokens, Opening&) { return ast::Deallocate{identifier(tokens)}; }
+
+constexpr StatementRule kSessionRules[] = {
+    {"EXPLAIN", explain},
+    {"USE", use},
+    {"SET SESSION", setSession},
+    {"RESET SESSION", resetSession},
+    {"SET TIME ZONE", setTimeZone},
+    {"SET PATH", setPath},
+    {"START TRANSACTION", transaction},
+    {"COMMIT", transaction},
+    {"ROLLBACK", transaction},
+    {"PREPARE", prepare},
+    {"EXECUTE", execute},
+    {"DEALLOCATE PREPARE", deallocate},
+    {"DESCRIBE", describe},
+    {"DESC", describe},
+    {"SHOW CATALOGS", show<ast::Show::Subject::kCatalogs>},
+    {"SHOW SCHEMAS", show<ast::Show::Subject::kSchemas>},
+    {"SHOW TABLES", show<ast::Show::Subject::kTables>},
+    {"SHOW COLUMNS", show<ast::Show::Subject::kColumns>},
+    {"SHOW SESSION", show<ast::Show::Subject::kSession>},
+    {"SHOW FUNCTIONS", show<ast::Show::Subject::kFunctions>},
+    {"SHOW CREATE SCHEMA", showCreate, ast::ObjectKind::kSchema},
+    {"SHOW CREATE TABLE", showCreate, ast::ObjectKind::kTable},
+    {"SHOW CREATE VIEW", showCreate, ast::ObjectKind::kView},
+    {"SHOW CREATE MATERIALIZED VIEW", showCreate, ast::ObjectKind::kMaterializedView},
+    {"SHOW CREATE FUNCTION", showCreate, ast::ObjectKind::kFunction},
+    {"SHOW STATS", showStats},
+};
+
+// Takes the keywords of a rule; nothing, for a query.
+std::optional<StatementRule> openingRule(TokenCursor& tokens) {
+  std::vector<StatementRule> rules;
+  for (const auto family :
+       {std::span<const StatementRule>(kSessionRules), definitionRules(), changeRules(), accessRules()}) {
+    rules.insert(rules.end(), family.begin(), family.end());
   }
-  if (tokens.accept("DEALLOCATE")) {
-    tokens.expect("PREPARE");
-    return ast::Deallocate{identifier(tokens)};
-  }
-  if (tokens.atSequence({"START", "TRANSACTION"})) unsupported(tokens, "START TRANSACTION");
-  if (tokens.atAny({"ALTER", "ANALYZE", "CALL", "COMMENT", "COMMIT", "DELETE", "DENY", "GRANT", "MERGE",
-                    "REFRESH", "REVOKE", "ROLLBACK", "TRUNCATE", "UPDATE"})) {
-    unsupportedStatement(tokens);
-  }
-  return query(tokens);
+  std::vector<std::string_view> phrases(rules.size());
+  std::ranges::transform(rules, phrases.begin(), &StatementRule::keywords);
+  const std::optional<size_t> index = tokens.choosePhrase(phrases);
+  return index ? std::optional(rules[*index]) : std::nullopt;
 }
 
 ast::Statement statement(TokenCursor& tokens) {
-  const SourcePosition position = tokens.position();
-  ast::Statement parsed{statementNode(tokens), position};
+  ast::Statement parsed{.position = tokens.position(), .name = "SELECT"};
+  if (const std::optional<StatementRule> rule = openingRule(tokens)) {
+    Opening opening{std::string(rule->keywords), rule->kind};
+    parsed.node = rule->parse(tokens, opening);
+    parsed.name = std::move(opening.keywords);
+  } else {
+    parsed.node = query(tokens);
+  }
   if (!std::holds_alternative<ast::Prepare>(parsed.node)) parsed.parameterCount = tokens.parameterCount();
   return parsed;
 }
+
+// Follows the BEGIN ... END of routines, whose semicolons do not end a statement.
+class RoutineBlocks {
+ public:
+  void see(const Token& token) {
+    sawFunction_ = sawFunction_ || token.is("FUNCTION");
+    inRoutine_ = inRoutine_ || (sawFunction_ && previous_.is(")") && token.is("RETURNS"));
+    if (inRoutine_ && (token.is("BEGIN") || (token.is("CASE") && !previous_.is("END")))) ++depth_;
+    if (inRoutine_ && token.is("END")) --depth_;
+    // The starts of these are not counted, as some are also functions.
+    const bool uncounted = token.is("IF") || token.is("LOOP") || token.is("WHILE") || token.is("REPEAT");
+    if (inRoutine_ && previous_.is("END") && uncounted) ++depth_;
+    previous_ = token;
+  }
+
+  bool open() const { return depth_ > 0; }
+
+ private:
+  Token previous_;
+  bool sawFunction_ = false;
+  bool inRoutine_ = false;
+  int64_t depth_ = 0;
+};
 
 }  // namespace
 
@@ -243,13 +236,16 @@ ast::Statement parseStatement(std::string_view sql) {
 Script splitStatements(std::string_view text) {
   Script script;
   Lexer lexer(text);
+  RoutineBlocks blocks;
   for (Token token = lexer.next(); token.kind != TokenKind::kEnd; token = lexer.next()) {
     std::string_view& current = script.unfinished;
-    if (!token.is(";")) {
+    blocks.see(token);
+    if (!token.is(";") || blocks.open()) {
       current = {current.empty() ? token.text.begin() : current.begin(), token.text.end()};
     } else if (!current.empty()) {
       script.statements.push_back(current);
       current = {};
+      blocks = {};
     }
   }
   // The shell appends to it, so what follows the last token matters.

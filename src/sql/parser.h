@@ -7,8 +7,7 @@
 
 namespace rubato {
 
-// Takes the whole text, with no closing semicolon, and throws SYNTAX_ERROR with a position. A
-// statement of Trino's that has no syntax tree here is NOT_SUPPORTED.
+// Takes the whole text, with no closing semicolon, and throws SYNTAX_ERROR with a position.
 ast::Statement parseStatement(std::string_view sql);
 
 // Views into the text that was split. Each starts at its first token.
@@ -19,7 +18,7 @@ struct Script {
   std::string_view unfinished;
 };
 
-// Splits at the semicolons outside strings, quoted names and comments. Never throws.
+// Splits at the semicolons outside strings, quoted names, comments and the blocks of routines. Never throws.
 Script splitStatements(std::string_view text);
 
 }  // namespace rubato

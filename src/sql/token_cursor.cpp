@@ -100,7 +100,9 @@ bool TokenCursor::atSequence(Spellings spellings) const {
 
 size_t TokenCursor::pastParentheses(size_t ahead) const { return closers_[next_ + ahead] + 1 - next_; }
 
-std::string_view TokenCursor::rest() const { return {peek().text.begin(), tokens_.back().text.end()}; }
+std::string_view TokenCursor::textSince(const Token& first) const {
+  return {first.text.begin(), tokens_[next_ - 1].text.end()};
+}
 
 const Token& TokenCursor::advance() {
   const Token& token = peek();
@@ -143,6 +145,34 @@ std::string TokenCursor::expectAny(Spellings spellings) {
 
 void TokenCursor::expectEnd() {
   if (peek().kind != TokenKind::kEnd) mismatch("<EOF>");
+}
+
+std::optional<size_t> TokenCursor::choosePhrase(std::span<const std::string_view> phrases) {
+  std::string taken;
+  for (size_t i = 0; i < phrases.size();) {
+    const std::string_view phrase = phrases[i++];
+    if (!phrase.starts_with(taken)) continue;
+    const std::string_view word = phrase.substr(taken.size(), phrase.find(' ', taken.size()) - taken.size());
+    if (!accept(word)) continue;
+    taken.append(word).append(" ");
+    i = 0;
+  }
+  if (taken.empty()) return std::nullopt;
+  taken.pop_back();
+  const auto whole = std::ranges::find(phrases, taken);
+  if (whole == phrases.end()) mismatch();
+  return whole - phrases.begin();
+}
+
+std::string TokenCursor::acceptPhrase(Spellings phrases) {
+  const std::optional<size_t> index = choosePhrase(phrases);
+  return index ? asciiLower(phrases.begin()[*index]) : "";
+}
+
+std::string TokenCursor::expectPhrase(Spellings phrases) {
+  std::string taken = acceptPhrase(phrases);
+  if (taken.empty()) mismatch();
+  return taken;
 }
 
 void TokenCursor::mismatch(std::string_view wanted) {

@@ -2,6 +2,7 @@
 
 #include <initializer_list>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,8 +27,8 @@ class TokenCursor {
   bool atSequence(Spellings spellings) const;
   // How far ahead the token is that follows the parentheses opened `ahead`.
   size_t pastParentheses(size_t ahead) const;
-  // The text from the next token on.
-  std::string_view rest() const;
+  // The text from a token that has been taken to the end of the last one taken.
+  std::string_view textSince(const Token& first) const;
 
   const Token& advance();
   bool accept(std::string_view spelling);
@@ -39,6 +40,13 @@ class TokenCursor {
   void expectSequence(Spellings spellings);
   std::string expectAny(Spellings spellings);
   void expectEnd();
+
+  // A phrase is keywords with spaces between. These take the longest that is next; a phrase that has been
+  // begun must be finished.
+  std::optional<size_t> choosePhrase(std::span<const std::string_view> phrases);
+  // The one taken, in lower case, or "".
+  std::string acceptPhrase(Spellings phrases);
+  std::string expectPhrase(Spellings phrases);
 
   // Refuses the next token. `wanted` describes one more thing that could stand there: "<expression>".
   [[noreturn]] void mismatch(std::string_view wanted = {});
