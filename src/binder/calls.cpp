@@ -81,40 +81,6 @@ Operator operatorOf(const Expression& node) {
   return kOperators[std::string_view("+-*/%").find(node.text)];
 }
 
-// Each field of EXTRACT is the function of its name.
-struct ExtractField {
-  std::string_view name;
-  // The types that have it, beside timestamps.
-  bool ofDate = false;
-  bool ofMonths = false;
-  bool ofDays = false;
-};
-
-constexpr auto kExtractFields = std::to_array<ExtractField>({{"year", true, true},
-                                                             {"quarter", true},
-                                                             {"month", true, true},
-                                                             {"week", true},
-                                                             {"day", true, false, true},
-                                                             {"day_of_month", true},
-                                                             {"day_of_week", true},
-                                                             {"dow", true},
-                                                             {"day_of_year", true},
-                                                             {"doy", true},
-                                                             {"year_of_week", true},
-                                                             {"yow", true},
-                                                             {"hour", false, false, true},
-                                                             {"minute", false, false, true},
-                                                             {"second", false, false, true},
-                                                             {"timezone_hour"},
-                                                             {"timezone_minute"}});
-
-bool hasField(const Type& type, const ExtractField& field) {
-  return (type.is(TypeKind::kTimestamp) && (field.ofDate || field.ofDays)) ||
-         (type.is(TypeKind::kDate) && field.ofDate) ||
-         (type.is(TypeKind::kIntervalYearMonth) && field.ofMonths) ||
-         (type.is(TypeKind::kIntervalDaySecond) && field.ofDays);
-}
-
 }  // namespace
 
 ExprPtr bindCall(const Expression& node, const Site& site) {
@@ -137,17 +103,6 @@ ExprPtr bindOperator(const Expression& node, const Site& site) {
   std::vector<ExprPtr> operands = bindAll(node.arguments, site);
   ScalarFunctionPtr function = resolveOperator(operatorOf(node), typesOf(operands));
   return makeCall(std::move(function), std::move(operands));
-}
-
-ExprPtr bindExtract(const Expression& node, const Site& site) {
-  const auto* field = std::ranges::find(kExtractFields, node.text, &ExtractField::name);
-  if (field == kExtractFields.end()) fail(ErrorCode::kSyntaxError, "Invalid EXTRACT field: {}", node.text);
-  ExprPtr value = bindExpression(*node.arguments[0], site);
-  if (!hasField(value->type, *field)) {
-    failAt(node.arguments[0]->position, ErrorCode::kTypeMismatch, "Cannot extract {} from {}",
-           asciiUpper(node.text), value->type);
-  }
-  return callFunction(field->name, {std::move(value)});
 }
 
 ExprPtr callFunction(std::string_view name, std::vector<ExprPtr> arguments) {

@@ -4,6 +4,7 @@
 #include "binder/aggregation.h"
 #include "binder/literals.h"
 #include "binder/nested_values.h"
+#include "binder/temporal_syntax.h"
 #include "binder/typing.h"
 #include "expr/evaluator.h"
 #include "sql/grammar.h"
@@ -141,7 +142,7 @@ ExprPtr bindPositive(const Expression& node, const Site& site) {
     case Kind::kSubscript:
       return bindSubscript(node, site);
     case Kind::kAtTimeZone:
-      unsupported("AT TIME ZONE");
+      return bindAtTimeZone(node, site);
     case Kind::kLambda:
       fail(ErrorCode::kTypeMismatch, "Lambda expression should always be used inside a function");
     case Kind::kArray:

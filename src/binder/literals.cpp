@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "base/text.h"
+#include "binder/temporal_syntax.h"
 #include "binder/typing.h"
 #include "expr/evaluator.h"
 #include "function/json/json_tree.h"
@@ -60,23 +61,6 @@ Value decimalValue(const std::string& text) {
       text, Type::decimal(std::max(static_cast<int32_t>(whole + scale), 1), static_cast<int32_t>(scale)));
 }
 
-Type timestampType(int64_t precision) {
-  if (precision > kMaxTimestampPrecision) {
-    fail(ErrorCode::kNumericValueOutOfRange, "TIMESTAMP precision must be in range [0, {}]: {}",
-         kMaxTimestampPrecision, precision);
-  }
-  return Type::timestamp(static_cast<int32_t>(precision));
-}
-
-// The precision is the number of digits after the point.
-Value timestampValue(const std::string& text) {
-  const std::optional<ParsedTimestamp> parsed = parseTimestamp(text);
-  if (!parsed) invalidLiteral(text, "timestamp");
-  if (!parsed->zone.empty())
-    fail(ErrorCode::kNotSupported, "The type timestamp with time zone is not supported");
-  return parseAs(text, timestampType(parsed->precision));
-}
-
 Value jsonValue(const std::string& text) {
   std::string canonical;
   if (!json::Tree(json::KeyOrder::kSorted).appendCanonical(canonical, text)) invalidLiteral(text, "json");
@@ -96,7 +80,11 @@ Value typedValue(const ast::Expression& literal) {
   const Type type = literalType(*literal.type);
   if (type.is(TypeKind::kDecimal)) return decimalValue(literal.text);
   if (type.is(TypeKind::kJson)) return jsonValue(literal.text);
-  if (type.is(TypeKind::kTimestamp)) return timestampValue(literal.text);
+  if (type.isTimeOrTimestamp()) {
+    std::optional<Value> time = timeLiteral(literal.text, type);
+    if (!time) invalidLiteral(literal.text, type.baseName());
+    return *std::move(time);
+  }
   return parseAs(literal.text,
                  type.is(TypeKind::kChar) ? Type::character(countCodePoints(literal.text)) : type);
 }
@@ -205,15 +193,7 @@ Value sessionValue(const ast::Expression& keyword, const BindContext& context) {
   if (keyword.text == "current_catalog") return textOrNull(context.catalog);
   if (keyword.text == "current_schema") return textOrNull(context.schema);
   if (keyword.text == "current_path") return Value::varchar("");
-  const Value now = Value::ofInteger(Type::timestamp(Type::kMaxShortTimestampPrecision),
-                                     SessionTimeScope::current().startMicros);
-  if (keyword.text == "current_date") return castValue(now, Type::date());
-  if (keyword.text != "localtimestamp") {
-    fail(ErrorCode::kNotSupported, "{} is not supported; localtimestamp is", keyword.text);
-  }
-  const int64_t precision =
-      keyword.arguments.empty() ? kDefaultTimestampPrecision : std::stoll(keyword.arguments.front()->text);
-  return castValue(now, timestampType(precision));
+  return currentTime(keyword);
 }
 
 }  // namespace rubato::binder

@@ -12,6 +12,7 @@
 #include "cli/terminal_text.h"
 #include "server/server.h"
 #include "sql/parser.h"
+#include "type/time_zone.h"
 
 namespace rubato {
 namespace {
@@ -35,6 +36,7 @@ Session firstSession(const Engine& engine, const Options& options) {
   session.moveTo(options.catalog, options.schema);
   const std::string user = options.user.empty() ? environmentVariable("USER") : options.user;
   if (!user.empty()) session.user = user;
+  if (!options.timezone.empty()) session.clientZone = requireZone(options.timezone);
   for (const std::string& setting : options.session) {
     const size_t equals = setting.find('=');
     if (equals == std::string::npos) {

@@ -26,6 +26,7 @@ void addCommonOptions(CLI::App& app, Options& options) {
   app.add_option("--catalog", options.catalog, "The current catalog")->option_text("NAME");
   app.add_option("--schema", options.schema, "The current schema")->option_text("NAME");
   app.add_option("--user", options.user, "The value of current_user")->option_text("NAME");
+  app.add_option("--timezone", options.timezone, "The session's time zone [UTC]")->option_text("ZONE");
   app.add_option("--session", options.session, "Set a session property; may be repeated")
       ->allow_extra_args(false)
       ->option_text("NAME=VALUE");

@@ -20,6 +20,7 @@ struct Options {
   std::string catalog;
   std::string schema;
   std::string user;
+  std::string timezone;
   // Each is "name=value".
   std::vector<std::string> session;
 

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "engine/text_parts.h"
+#include "type/time_zone.h"
 
 namespace rubato {
 namespace {
@@ -57,6 +58,10 @@ const SessionProperty& findSessionProperty(std::string_view name) {
 }
 
 void Session::setProperty(std::string_view name, std::string_view value) {
+  if (name == kTimeZoneProperty) {
+    properties_[std::string(name)] = zoneName(requireZone(value));
+    return;
+  }
   const SessionProperty& property = findSessionProperty(name);
   if (property.isDuration) {
     if (!parseAmount(value, kMillisecondUnits)) {
@@ -76,7 +81,7 @@ void Session::setProperty(std::string_view name, std::string_view value) {
 }
 
 void Session::resetProperty(std::string_view name) {
-  properties_.erase(std::string(findSessionProperty(name).name));
+  properties_.erase(std::string(name == kTimeZoneProperty ? name : findSessionProperty(name).name));
 }
 
 std::string_view Session::property(std::string_view name) const {
@@ -95,11 +100,16 @@ OptimizerSettings Session::optimizerSettings() const {
 std::optional<double> Session::timeLimit() const {
   std::optional<double> shortest;
   for (const auto& [name, value] : properties_) {
-    if (!findSessionProperty(name).isDuration) continue;
+    if (name == kTimeZoneProperty || !findSessionProperty(name).isDuration) continue;
     const std::optional<double> limit = parseAmount(value, kMillisecondUnits);
     if (!shortest || limit < shortest) shortest = limit;
   }
   return shortest;
+}
+
+ZoneId Session::timeZone() const {
+  const auto chosen = properties_.find(kTimeZoneProperty);
+  return chosen == properties_.end() ? clientZone : requireZone(chosen->second);
 }
 
 void Session::moveTo(std::string_view newCatalog, std::string_view newSchema) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -24,6 +23,9 @@ struct SessionProperty {
   Type type() const { return choices.empty() && !isDuration ? Type::boolean() : Type::varchar(); }
 };
 
+// What SET TIME ZONE sets. As in Trino, clients carry it like any property, but it is not listed.
+inline constexpr std::string_view kTimeZoneProperty = "time_zone_id";
+
 // In order of name.
 std::span<const SessionProperty> sessionProperties();
 // Throws INVALID_SESSION_PROPERTY.
@@ -38,9 +40,8 @@ class Session {
   // In lower case; empty if not set.
   std::string catalog;
   std::string schema;
-  // The client's, and the one that SET TIME ZONE has put in its place.
+  // Holds unless the property kTimeZoneProperty is set.
   ZoneId clientZone = kUtcZone;
-  std::optional<ZoneId> chosenZone;
   // The SQL of each prepared statement.
   TextByName prepared;
 
@@ -54,6 +55,7 @@ class Session {
   OptimizerSettings optimizerSettings() const;
   // In milliseconds; nothing unless one was set.
   std::optional<double> timeLimit() const;
+  ZoneId timeZone() const;
 
   // As a client's options do: another catalog has no current schema unless one is given. Empty changes
   // nothing.

@@ -2,6 +2,7 @@
 #include "engine/describe_prepared.h"
 #include "engine/statements.h"
 #include "sql/parser.h"
+#include "type/time_zone.h"
 #include "type/value_text.h"
 
 namespace rubato {
@@ -47,6 +48,22 @@ void executeText(const std::string& sql, const ast::Expressions& parameters, Sta
   runStatement(parsePreparable(sql), context);
 }
 
+std::string zoneNameOf(const ast::Expression& expression, const StatementContext& context) {
+  const Value zone = bindConstant(expression, context.binding);
+  if (!zone.type().is(TypeKind::kVarchar) && !zone.type().is(TypeKind::kIntervalDaySecond)) {
+    failAt(expression.position, ErrorCode::kTypeMismatch,
+           "Expected expression of varchar or interval day-time type, but it has {} type", zone.type());
+  }
+  if (zone.isNull()) failAt(expression.position, ErrorCode::kInvalidLiteral, "The time zone is NULL");
+  if (zone.type().isText()) return zone.asString();
+  const std::optional<ZoneId> offset = zoneOfOffset(zone.asInt64() / kMillisPerMinute);
+  if (!offset || zone.asInt64() % kMillisPerMinute != 0) {
+    failAt(expression.position, ErrorCode::kInvalidLiteral,
+           "Invalid time zone offset interval: it must be whole minutes, up to 14 hours");
+  }
+  return zoneName(*offset);
+}
+
 }  // namespace
 
 void run(const ast::Use& use, StatementContext& context) {
@@ -79,6 +96,15 @@ void run(const ast::SetSession& set, StatementContext& context) {
 void run(const ast::ResetSession& reset, StatementContext& context) {
   context.session.resetProperty(findProperty(reset.name, context).name);
   context.report.updateType = "RESET SESSION";
+}
+
+void run(const ast::SetTimeZone& set, StatementContext& context) {
+  if (set.zone) {
+    context.session.setProperty(kTimeZoneProperty, zoneNameOf(*set.zone, context));
+  } else {
+    context.session.resetProperty(kTimeZoneProperty);
+  }
+  context.report.updateType = "SET TIME ZONE";
 }
 
 void run(const ast::Prepare& prepare, StatementContext& context) {

@@ -28,7 +28,7 @@ StatementContext::StatementContext(Engine& engine, Session& session, QueryContex
               .catalog = session.catalog,
               .schema = session.schema,
               .user = session.user},
-      time_({session.chosenZone.value_or(session.clientZone), nowInMicros()}) {}
+      time_({session.timeZone(), nowInMicros()}) {}
 
 TablePtr StatementContext::findTable(const TableName& name) {
   if (name == replacedView) fail(ErrorCode::kViewIsRecursive, "Statement would create a recursive view");

@@ -17,6 +17,7 @@ void run(const ast::Explain& explain, StatementContext& context);
 void run(const ast::Use& use, StatementContext& context);
 void run(const ast::SetSession& set, StatementContext& context);
 void run(const ast::ResetSession& reset, StatementContext& context);
+void run(const ast::SetTimeZone& set, StatementContext& context);
 void run(const ast::Prepare& prepare, StatementContext& context);
 void run(const ast::Execute& execute, StatementContext& context);
 void run(const ast::ExecuteImmediate& execute, StatementContext& context);

@@ -24,6 +24,7 @@ void registerDigests(FunctionRegistry& registry);
 void registerEncodings(FunctionRegistry& registry);
 void registerMiscFunctions(FunctionRegistry& registry);
 void registerUrlFunctions(FunctionRegistry& registry);
+void registerDateTimeFunctions(FunctionRegistry& registry);
 void registerWindowFunctions(FunctionRegistry& registry);
 
 std::vector<std::string_view> FunctionRegistry::Entry::allNames() const {
@@ -55,7 +56,7 @@ const FunctionRegistry& FunctionRegistry::builtIn() {
                                       registerStringSearch,
                                       registerRegexpFunctions,
                                       registerJsonFunctions,
-                                      registerDateTimeFields,
+                                      registerDateTimeFunctions,
                                       registerElementLambdas,
                                       registerReduce,
                                       registerComparatorSort,

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "engine/text_parts.h"
+#include "type/time_zone.h"
 
 namespace rubato {
 namespace {
@@ -91,6 +92,7 @@ Timestamps ClientHeaders::timestamps() const {
 Session ClientHeaders::session(Session defaults) const {
   Session session = std::move(defaults);
   if (std::string user = get("User"); !user.empty()) session.user = std::move(user);
+  if (const std::string zone = get("Time-Zone"); !zone.empty()) session.clientZone = requireZone(zone);
   session.moveTo(get("Catalog"), get("Schema"));
   forEachEntry(get("Session"),
                [&](const std::string& name, const std::string& value) { session.setProperty(name, value); });

@@ -6,6 +6,7 @@
 
 #include "base/radix_text.h"
 #include "engine/value_display.h"
+#include "type/time_zone.h"
 #include "type/value_text.h"
 
 namespace rubato {
@@ -73,10 +74,24 @@ void appendString(std::string& out, const Type& type, std::string_view text) {
   out += '"';
 }
 
-Int128 microsRoundedToMillis(const Type& timestamp, Int128 value) {
-  const Int128 unit = timestamp.physical() == Physical::kInt64 ? 1'000 : 1'000'000'000;
-  const Int128 shifted = value + unit / 2;
-  return (shifted / unit - (shifted % unit < 0 ? 1 : 0)) * 1'000;
+// For a time or timestamp.
+void appendInMillis(std::string& out, const Type& type, Int128 value) {
+  constexpr int32_t kDigits = 3;
+  if (type.is(TypeKind::kTime)) {
+    appendIntegerText(out, Type::time(kDigits), roundedTimeOfDay(static_cast<int64_t>(value), kDigits));
+  } else if (type.is(TypeKind::kTimeWithZone)) {
+    const ZonedTime time = ZonedTime::unpack(value);
+    appendIntegerText(out, Type::timeWithZone(kDigits),
+                      ZonedTime{roundedTimeOfDay(time.clock, kDigits), time.zone}.pack());
+  } else if (type.is(TypeKind::kTimestampWithZone)) {
+    const ZonedTimestamp time = ZonedTimestamp::unpack(value);
+    appendIntegerText(out, Type::timestampWithZone(kDigits),
+                      ZonedTimestamp{time.instant.rounded(kDigits), time.zone}.pack());
+  } else {
+    const bool isShort = type.physical() == Physical::kInt64;
+    const Timestamp time = isShort ? Timestamp{static_cast<int64_t>(value)} : Timestamp::fromPicos(value);
+    appendTimestampText(out, time.rounded(kDigits), kDigits);
+  }
 }
 
 void appendInteger(std::string& out, const Type& type, Int128 value, Timestamps timestamps) {
@@ -86,8 +101,8 @@ void appendInteger(std::string& out, const Type& type, Int128 value, Timestamps 
     return;
   }
   out += '"';
-  if (type.is(TypeKind::kTimestamp) && timestamps == Timestamps::kMilliseconds) {
-    appendIntegerText(out, Type::timestamp(3), microsRoundedToMillis(type, value));
+  if (type.isTimeOrTimestamp() && timestamps == Timestamps::kMilliseconds) {
+    appendInMillis(out, type, value);
   } else {
     appendIntegerText(out, type, value);
   }

@@ -13,7 +13,7 @@ namespace {
 std::vector<int32_t> numericArguments(const Type& type, Timestamps timestamps) {
   if (type.is(TypeKind::kDecimal)) return {type.precision(), type.scale()};
   if (type.isText()) return {type.length()};
-  if (type.is(TypeKind::kTimestamp) && timestamps == Timestamps::kParametric) return {type.precision()};
+  if (type.isTimeOrTimestamp() && timestamps == Timestamps::kParametric) return {type.precision()};
   return {};
 }
 
@@ -35,6 +35,7 @@ std::string typeText(const Type& type, Timestamps timestamps) {
   if (type.is(TypeKind::kIntervalDaySecond) || type.is(TypeKind::kIntervalYearMonth)) {
     return asciiUpper(type.baseName());
   }
+  if (type.isZoned() && timestamps == Timestamps::kParametric) return type.toString();
   std::vector<std::string> arguments;
   for (const int32_t number : numericArguments(type, timestamps)) {
     if (number != Type::kUnbounded) arguments.push_back(std::to_string(number));

@@ -46,7 +46,16 @@ std::optional<Type> commonNested(const Type& a, const Type& b) {
   return Type::row(std::move(children), std::move(names));
 }
 
-bool isDateOrTimestamp(const Type& type) { return type.is(TypeKind::kDate) || type.is(TypeKind::kTimestamp); }
+bool isTimeOfDay(const Type& type) { return type.is(TypeKind::kTime) || type.is(TypeKind::kTimeWithZone); }
+bool isTemporal(const Type& type) { return type.is(TypeKind::kDate) || type.isTimeOrTimestamp(); }
+
+std::optional<Type> commonTemporal(const Type& a, const Type& b) {
+  if (isTimeOfDay(a) != isTimeOfDay(b)) return std::nullopt;
+  const int32_t precision = std::max(a.precision(), b.precision());
+  const bool zoned = a.isZoned() || b.isZoned();
+  if (isTimeOfDay(a)) return zoned ? Type::timeWithZone(precision) : Type::time(precision);
+  return zoned ? Type::timestampWithZone(precision) : Type::timestamp(precision);
+}
 
 }  // namespace
 
@@ -63,9 +72,7 @@ std::optional<Type> commonSupertype(const Type& a, const Type& b) {
   if (a.is(TypeKind::kUnknown)) return b;
   if (a.isNumeric() && b.isNumeric()) return commonNumeric(a, b);
   if (a.isText() && b.isText()) return commonText(a, b);
-  if (isDateOrTimestamp(a) && isDateOrTimestamp(b)) {
-    return Type::timestamp(std::max(a.precision(), b.precision()));
-  }
+  if (isTemporal(a) && isTemporal(b)) return commonTemporal(a, b);
   if (a.isNested() && a.kind() == b.kind()) return commonNested(a, b);
   return std::nullopt;
 }

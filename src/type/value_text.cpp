@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "type/address_text.h"
 #include "type/decimal.h"
+#include "type/time_zone.h"
 
 namespace rubato {
 namespace {
@@ -50,10 +51,10 @@ void appendDate(std::string& out, int64_t days) {
   appendTwoDigits(out, '-', date.day);
 }
 
-// " 04:05:06.007"
+// "04:05:06.007"
 void appendTimeOfDay(std::string& out, int64_t picos, int32_t precision) {
   const int64_t seconds = picos / kPicosPerSecond;
-  appendTwoDigits(out, ' ', seconds / 3600);
+  out += {static_cast<char>('0' + seconds / 36000), static_cast<char>('0' + seconds / 3600 % 10)};
   appendTwoDigits(out, ':', seconds / 60 % 60);
   appendTwoDigits(out, ':', seconds % 60);
   if (precision == 0) return;
@@ -61,9 +62,15 @@ void appendTimeOfDay(std::string& out, int64_t picos, int32_t precision) {
   appendPadded(out, picos % kPicosPerSecond / static_cast<int64_t>(kPowersOfTen[12 - precision]), precision);
 }
 
-void appendTimestamp(std::string& out, Timestamp timestamp, int32_t precision) {
-  appendDate(out, timestamp.days());
-  appendTimeOfDay(out, timestamp.microsOfDay() * kPicosPerMicro + timestamp.picos, precision);
+void appendZonedTime(std::string& out, ZonedTime time, int32_t precision) {
+  appendTimeOfDay(out, time.clock, precision);
+  appendOffset(out, time.offset());
+}
+
+void appendZonedTimestamp(std::string& out, const ZonedTimestamp& timestamp, int32_t precision) {
+  appendTimestampText(out, timestamp.clock(), precision);
+  out += ' ';
+  appendZoneName(out, timestamp.zone);
 }
 
 void appendMonths(std::string& out, int64_t signedMonths) {
@@ -74,6 +81,7 @@ void appendMonths(std::string& out, int64_t signedMonths) {
 void appendMillis(std::string& out, int64_t signedMillis) {
   const uint64_t millis = appendSign(out, signedMillis);
   appendPadded(out, millis / kMillisPerDay, 1);
+  out += ' ';
   appendTimeOfDay(out, static_cast<int64_t>(millis % kMillisPerDay) * kMicrosPerMilli * kPicosPerMicro, 3);
 }
 
@@ -114,7 +122,11 @@ std::string integerLiteral(const Value& value) {
       return "IPADDRESS " + quoted(text);
     case TypeKind::kDate:
       return "DATE " + quoted(text);
+    case TypeKind::kTime:
+    case TypeKind::kTimeWithZone:
+      return "TIME " + quoted(text);
     case TypeKind::kTimestamp:
+    case TypeKind::kTimestampWithZone:
       return "TIMESTAMP " + quoted(text);
     case TypeKind::kIntervalYearMonth:
       return interval("YEAR TO MONTH");
@@ -135,6 +147,12 @@ std::string literalList(const std::vector<Value>& values, size_t first = 0, size
 
 }  // namespace
 
+void appendTimestampText(std::string& out, Timestamp timestamp, int32_t precision, char separator) {
+  appendDate(out, timestamp.days());
+  out += separator;
+  appendTimeOfDay(out, picosOfDay(timestamp), precision);
+}
+
 void appendIntegerText(std::string& out, const Type& type, Int128 value) {
   const auto narrow = static_cast<int64_t>(value);
   switch (type.kind()) {
@@ -148,9 +166,15 @@ void appendIntegerText(std::string& out, const Type& type, Int128 value) {
     case TypeKind::kDate:
       return appendDate(out, narrow);
     case TypeKind::kTimestamp:
-      return appendTimestamp(
+      return appendTimestampText(
           out, type.physical() == Physical::kInt64 ? Timestamp{narrow} : Timestamp::fromPicos(value),
           type.precision());
+    case TypeKind::kTimestampWithZone:
+      return appendZonedTimestamp(out, ZonedTimestamp::unpack(value), type.precision());
+    case TypeKind::kTime:
+      return appendTimeOfDay(out, narrow, type.precision());
+    case TypeKind::kTimeWithZone:
+      return appendZonedTime(out, ZonedTime::unpack(value), type.precision());
     case TypeKind::kIntervalYearMonth:
       return appendMonths(out, narrow);
     case TypeKind::kIntervalDaySecond:

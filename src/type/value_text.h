@@ -7,6 +7,7 @@
 
 #include "base/int128.h"
 #include "type/calendar.h"
+#include "type/session_time.h"
 #include "type/value.h"
 
 namespace rubato {
@@ -14,6 +15,7 @@ namespace rubato {
 // Appends a non-null value as Trino's clients show it. For any type that is physically kBool, kInt64 or
 // kInt128: "true", "12.50", "2024-02-29", "2024-02-29 10:00:00.000", "1-2", "3 04:05:06.007".
 void appendIntegerText(std::string& out, const Type& type, Int128 value);
+void appendTimestampText(std::string& out, Timestamp timestamp, int32_t precision, char separator = ' ');
 // As Java prints a double or, for the type real, a float: "1.0", "1.0E7", "NaN", "-Infinity".
 void appendDoubleText(std::string& out, const Type& type, double value);
 
@@ -52,11 +54,13 @@ std::optional<int64_t> parseDate(std::string_view text);
 // "2024-02-29 10:00:00.123"; the time, its seconds and their fraction may be missing.
 struct ParsedTimestamp {
   Timestamp value;
-  // The digits of the fraction, of which `value` holds the first 12.
+  // The digits of the fraction, which `value` has rounded to 12.
   int32_t precision = 0;
-  // What follows the time, if anything: "UTC", "+01:00".
-  std::string_view zone;
+  // What follows the time, if anything: "Europe/Paris", "+01:00".
+  std::optional<ZoneId> zone;
 };
 std::optional<ParsedTimestamp> parseTimestamp(std::string_view text);
+// "10:00:00.123+01:00" or a leading part of it, as a time of 1970-01-01.
+std::optional<ParsedTimestamp> parseTime(std::string_view text);
 
 }  // namespace rubato

@@ -5,48 +5,14 @@
 #include <limits>
 
 #include "type/decimal.h"
+#include "type/text_cursor.h"
+#include "type/time_zone.h"
 #include "type/value_text.h"
 
 namespace rubato {
 namespace {
 
-bool isDigit(char c) { return c >= '0' && c <= '9'; }
-
-// Takes pieces off the front of a text.
-class Cursor {
- public:
-  explicit Cursor(std::string_view text) : rest_(text) {}
-
-  std::string_view rest() const { return rest_; }
-  bool done() const { return rest_.empty(); }
-
-  bool take(char c) {
-    if (!rest_.starts_with(c)) return false;
-    rest_.remove_prefix(1);
-    return true;
-  }
-  // Takes a sign if there is one, and says whether it is a minus.
-  bool takeSign() { return !take('+') && take('-'); }
-  std::string_view takeDigits() {
-    size_t count = 0;
-    while (count < rest_.size() && isDigit(rest_[count])) ++count;
-    const std::string_view digits = rest_.substr(0, count);
-    rest_.remove_prefix(count);
-    return digits;
-  }
-  std::optional<int64_t> takeNumber(size_t minDigits, size_t maxDigits) {
-    const std::string_view digits = takeDigits();
-    if (digits.size() < minDigits || digits.size() > maxDigits) return std::nullopt;
-    int64_t number = 0;
-    for (const char digit : digits) number = number * 10 + (digit - '0');
-    return number;
-  }
-
- private:
-  std::string_view rest_;
-};
-
-std::optional<int64_t> takeDate(Cursor& cursor, size_t minYearDigits) {
+std::optional<int64_t> takeDate(TextCursor& cursor, size_t minYearDigits) {
   const bool negative = cursor.takeSign();
   const auto year = cursor.takeNumber(minYearDigits, 9);
   const auto month = year && cursor.take('-') ? cursor.takeNumber(1, 2) : std::nullopt;
@@ -58,7 +24,7 @@ std::optional<int64_t> takeDate(Cursor& cursor, size_t minYearDigits) {
 }
 
 // Adds "10:00:00.123" or a leading part of it to a timestamp that is at midnight.
-bool takeTime(Cursor& cursor, ParsedTimestamp& timestamp) {
+bool takeTime(TextCursor& cursor, ParsedTimestamp& timestamp) {
   const auto hour = cursor.takeNumber(1, 2);
   const auto minute = cursor.take(':') ? cursor.takeNumber(1, 2) : std::nullopt;
   const bool hasSeconds = cursor.take(':');
@@ -68,7 +34,7 @@ bool takeTime(Cursor& cursor, ParsedTimestamp& timestamp) {
   if (hasSeconds && cursor.take('.')) {
     const std::string_view fraction = cursor.takeDigits();
     if (fraction.empty()) return false;
-    for (size_t i = 0; i < 12; ++i) picos = picos * 10 + (i < fraction.size() ? fraction[i] - '0' : 0);
+    picos = (TextCursor::fractionOf(fraction, 13) + 5) / 10;
     timestamp.precision = static_cast<int32_t>(fraction.size());
   }
   timestamp.value.micros +=
@@ -77,24 +43,11 @@ bool takeTime(Cursor& cursor, ParsedTimestamp& timestamp) {
   return true;
 }
 
-// "+01:00", "UTC", "Europe/Paris". Only the form is checked, not that such a place exists.
-bool hasFormOfZone(std::string_view zone) {
-  if (zone == "Z" || zone == "UT" || zone == "UTC" || zone == "GMT") return true;
-  Cursor cursor(zone);
-  if (!cursor.take('+') && !cursor.take('-')) {
-    return zone[0] >= 'A' && zone.find('/') != std::string_view::npos &&
-           zone.find(' ') == std::string_view::npos;
-  }
-  const auto hours = cursor.takeNumber(1, 2);
-  const auto minutes = cursor.take(':') ? cursor.takeNumber(2, 2) : 0;
-  return hours && minutes && cursor.done() && *minutes < 60 && *hours * 60 + *minutes <= 14 * 60;
-}
-
 template <typename Float>
 std::optional<double> parseUnsignedFloating(std::string_view text) {
   if (text == "NaN") return std::numeric_limits<double>::quiet_NaN();
   if (text == "Infinity") return std::numeric_limits<double>::infinity();
-  if (text.empty() || !(isDigit(text[0]) || text[0] == '.')) return std::nullopt;
+  if (text.empty() || !(isAsciiDigit(text[0]) || text[0] == '.')) return std::nullopt;
   // Java also reads its own literals: "1.5f" and "0x1p3".
   if (std::string_view("dDfF").find(text.back()) != std::string_view::npos) text.remove_suffix(1);
   const char* begin = text.data();
@@ -141,7 +94,7 @@ std::optional<int64_t> parseInteger(std::string_view text) {
 }
 
 std::optional<double> parseFloating(std::string_view text, const Type& type) {
-  Cursor cursor(trimBlanks(text));
+  TextCursor cursor(trimBlanks(text));
   const bool negative = cursor.takeSign();
   const auto size = type.is(TypeKind::kReal) ? parseUnsignedFloating<float>(cursor.rest())
                                              : parseUnsignedFloating<double>(cursor.rest());
@@ -149,7 +102,7 @@ std::optional<double> parseFloating(std::string_view text, const Type& type) {
 }
 
 std::optional<ParsedDecimal> parseDecimal(std::string_view text, int32_t scale) {
-  Cursor cursor(text);
+  TextCursor cursor(text);
   const bool negative = cursor.takeSign();
   const std::string_view whole = cursor.takeDigits();
   const std::string_view fraction = cursor.take('.') ? cursor.takeDigits() : "";
@@ -168,20 +121,32 @@ std::optional<ParsedDecimal> parseDecimal(std::string_view text, int32_t scale) 
 }
 
 std::optional<int64_t> parseDate(std::string_view text) {
-  Cursor cursor(trimBlanks(text));
+  TextCursor cursor(trimBlanks(text));
   const auto days = takeDate(cursor, 1);
   if (!days || !cursor.done() || *days != static_cast<int32_t>(*days)) return std::nullopt;
   return days;
 }
 
 std::optional<ParsedTimestamp> parseTimestamp(std::string_view text) {
-  Cursor cursor(trimBlanks(text));
+  TextCursor cursor(trimBlanks(text));
   const auto days = takeDate(cursor, 4);
   if (!days || std::abs(*days) >= Timestamp::kMaxDays) return std::nullopt;
   ParsedTimestamp result{.value = {*days * kMicrosPerDay}};
-  if (cursor.take(' ') && isDigit(cursor.rest().front()) && !takeTime(cursor, result)) return std::nullopt;
-  result.zone = trimBlanks(cursor.rest());
-  if (!result.zone.empty() && !hasFormOfZone(result.zone)) return std::nullopt;
+  if (cursor.take(' ') && isAsciiDigit(cursor.rest().front()) && !takeTime(cursor, result))
+    return std::nullopt;
+  if (cursor.done()) return result;
+  result.zone = findZone(trimBlanks(cursor.rest()));
+  return result.zone ? std::optional(result) : std::nullopt;
+}
+
+std::optional<ParsedTimestamp> parseTime(std::string_view text) {
+  TextCursor cursor(text);
+  ParsedTimestamp result;
+  if (!takeTime(cursor, result)) return std::nullopt;
+  const std::string_view offset = trimBlanks(cursor.rest());
+  if (offset.empty()) return result;
+  if (offset.size() == std::string_view("+01:00").size() && offset[3] == ':') result.zone = findZone(offset);
+  if (!result.zone) return std::nullopt;
   return result;
 }
 

@@ -1,37 +1,18 @@
-#include <absl/time/time.h>
-
-#include <cctype>
-
 #include "format/orc/value_reader.h"
-#include "type/calendar.h"
+#include "type/time_zone.h"
 
 namespace rubato::orc {
 namespace {
 
-// Java names a zone without rules "GMT+05:30".
-std::optional<absl::TimeZone> parseFixedZone(const std::string& name) {
-  absl::Time midnight;
-  if (!absl::ParseTime("GMT%Ez", name, &midnight, nullptr)) return {};
-  const int64_t offset = -absl::ToUnixSeconds(midnight);
-  if (std::abs(offset) > kMillisPerDay / kMillisPerSecond) return {};
-  return absl::FixedTimeZone(static_cast<int>(offset));
+ZoneId writerZone(const std::string& name) {
+  const std::optional<ZoneId> zone = isUtc(name) ? kUtcZone : findZone(name);
+  if (!zone) fail(ErrorCode::kHiveBadData, "The ORC file was written in an unknown time zone: {}", name);
+  return *zone;
 }
 
-absl::TimeZone loadZone(const std::string& name) {
-  if (isUtc(name)) return absl::UTCTimeZone();
-  if (const std::optional<absl::TimeZone> fixed = parseFixedZone(name)) return *fixed;
-  // The name becomes part of a path.
-  const bool isName =
-      name.size() < 64 &&
-      std::ranges::all_of(
-          name,
-          [](unsigned char c) { return std::isalnum(c) || c == '/' || c == '_' || c == '-' || c == '+'; });
-  if (!isName) damaged("a stripe's time zone is not a valid name");
-  absl::TimeZone zone;
-  for (const char* folder : {RUBATO_ZONEINFO "/", "/usr/share/zoneinfo/"}) {
-    if (absl::LoadTimeZone(folder + name, &zone)) return zone;
-  }
-  fail(ErrorCode::kHiveBadData, "The ORC file was written in an unknown time zone: {}", name);
+int64_t startOf2015(ZoneId zone) {
+  constexpr int64_t kClock = toDays({2015, 1, 1}) * kSecondsPerDay;
+  return kClock - lenientOffset(zone, kClock);
 }
 
 // The low three bits say how many trailing zeros were dropped.
@@ -51,9 +32,8 @@ class TimestampReader final : public FlatValueReader {
       : FlatValueReader(column.type),
         secondDecoder_(column.integers(StreamKind::kData, Sign::kSigned)),
         nanoDecoder_(column.integers(StreamKind::kSecondary, Sign::kUnsigned)),
-        zone_(loadZone(timeZone)),
-        inUtc_(isUtc(timeZone)),
-        epoch_(absl::ToUnixSeconds(absl::FromCivil(absl::CivilYear(2015), zone_))) {}
+        zone_(writerZone(timeZone)),
+        epoch_(startOf2015(zone_)) {}
 
   void seek(SeekPositions& positions) override {
     secondDecoder_.seek(positions);
@@ -81,14 +61,13 @@ class TimestampReader final : public FlatValueReader {
     int64_t seconds = stored + epoch_;
     // Writers divide milliseconds by 1000, which before 1970 rounds up.
     if (seconds < 0 && nanos >= kNanosPerMilli) --seconds;
-    if (!inUtc_) seconds += zone_.At(absl::FromUnixSeconds(seconds)).offset;
+    seconds += offsetAt(zone_, seconds);
     return Timestamp{seconds * kMicrosPerSecond}.toPicos() + nanos * 1000;
   }
 
   IntegerDecoder secondDecoder_;
   IntegerDecoder nanoDecoder_;
-  absl::TimeZone zone_;
-  bool inUtc_;
+  ZoneId zone_;
   int64_t epoch_;
   PodVector<int64_t> seconds_;
   PodVector<int64_t> nanos_;

@@ -14,7 +14,7 @@ Implementation findJsonCast(const Type& from, const Type& to);
 Implementation findTextCast(const Type& from, const Type& to);
 // To a uuid or an ipaddress, and from one to varbinary.
 Implementation findAddressCast(const Type& from, const Type& to);
-// Among dates and timestamps.
+// Among dates, times and timestamps, and to them from a varchar.
 Implementation findDateTimeCast(const Type& from, const Type& to);
 
 // "DECIMAL(5, 2)", as Trino's messages about casts spell a type.

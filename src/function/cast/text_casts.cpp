@@ -13,10 +13,6 @@ using Text = std::string_view;
 
 NoValue failUnreadable(CheckedCall& call, Text text) {
   const Type& type = call.resultType();
-  if (type.is(TypeKind::kDate) || type.is(TypeKind::kTimestamp)) {
-    return call.fail(ErrorCode::kInvalidCastArgument, "Value cannot be cast to {}: {}", type.baseName(),
-                     text);
-  }
   return call.fail(ErrorCode::kInvalidCastArgument, "Cannot cast '{}' to {}", text,
                    type.is(TypeKind::kInteger) ? "INT" : castTypeName(type));
 }
@@ -43,18 +39,6 @@ Int128 textToDecimal(CheckedCall& call, Text text) {
   if (parsed && !parsed->overflow && isInRange(parsed->value, call.resultType())) return parsed->value;
   return call.fail(ErrorCode::kInvalidCastArgument, "Cannot cast VARCHAR '{}' to {}. Value {}.", text,
                    castTypeName(call.resultType()), parsed ? "too large" : "is not a number");
-}
-
-int64_t textToDate(CheckedCall& call, Text text) {
-  const auto days = parseDate(text);
-  return days ? *days : failUnreadable(call, text);
-}
-
-// A zone is dropped, and the time of day stays as it is written.
-Timestamp textToTimestamp(CheckedCall& call, Text text) {
-  const auto parsed = parseTimestamp(text);
-  if (!parsed) return failUnreadable(call, text);
-  return parsed->value.rounded(call.resultType().precision());
 }
 
 Text resize(Call& call, Text text) {
@@ -103,7 +87,7 @@ Text floatingToText(CheckedCall& call, double value) {
 
 template <auto kPrint>
 void printing(ScalarFunction& function) {
-  constexpr int32_t kLongestText = 48;
+  constexpr int32_t kLongestText = 80;
   perRow<kPrint>(function);
   function.canFail = function.resultType.length() < kLongestText;
 }
@@ -116,10 +100,6 @@ Implementation castFromVarchar(const Type& to) {
       return perRow<textToBoolean>;
     case TypeKind::kDecimal:
       return perRow<textToDecimal>;
-    case TypeKind::kDate:
-      return perRow<textToDate>;
-    case TypeKind::kTimestamp:
-      return perRow<textToTimestamp>;
     case TypeKind::kVarbinary:
       return passThrough;
     default:

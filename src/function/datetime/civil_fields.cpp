@@ -1,6 +1,6 @@
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "function/scalar/civil_fields.cpp"
-#include "function/scalar/civil_fields.h"
+#define HWY_TARGET_INCLUDE "function/datetime/civil_fields.cpp"
+#include "function/datetime/civil_fields.h"
 
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
@@ -22,8 +22,9 @@ bool extractOne(std::span<const int64_t> days, int64_t* HWY_RESTRICT out) {
 
 bool extractAny(std::span<const int64_t> days, CivilField field, int64_t* out) {
   constexpr decltype(&extractOne<CivilField::kYear>) kLoops[] = {
-      extractOne<CivilField::kYear>, extractOne<CivilField::kQuarter>, extractOne<CivilField::kMonth>,
-      extractOne<CivilField::kDay>};
+      extractOne<CivilField::kYear>,         extractOne<CivilField::kQuarter>,
+      extractOne<CivilField::kMonth>,        extractOne<CivilField::kDay>,
+      extractOne<CivilField::kDayOfQuarter>, extractOne<CivilField::kDayOfYear>};
   return kLoops[static_cast<size_t>(field)](days, out);
 }
 
@@ -37,6 +38,12 @@ HWY_EXPORT(extractAny);
 
 bool extractField(std::span<const int64_t> days, CivilField field, int64_t* out) {
   return HWY_DYNAMIC_DISPATCH(extractAny)(days, field, out);
+}
+
+std::vector<int64_t> daysOf(std::span<const int64_t> micros) {
+  std::vector<int64_t> days(micros.size());
+  for (size_t i = 0; i < micros.size(); ++i) days[i] = Timestamp{micros[i]}.days();
+  return days;
 }
 
 }  // namespace rubato

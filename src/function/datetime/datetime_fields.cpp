@@ -1,9 +1,11 @@
+#include "function/datetime/civil_fields.h"
+#include "function/datetime/temporal.h"
 #include "function/functions.h"
-#include "function/row_function.h"
-#include "function/scalar/civil_fields.h"
 
 namespace rubato {
 namespace {
+
+using namespace datetime;
 
 using DateField = int64_t (*)(int64_t days);
 
@@ -17,9 +19,9 @@ int64_t lastDayOfMonth(int64_t days) {
   return days - date.day + daysInMonth(date.year, date.month);
 }
 
-template <DateField kField>
-int64_t ofTimestamp(Timestamp timestamp) {
-  return kField(timestamp.days());
+template <DateField kField, typename Time>
+int64_t ofTimestamp(Time timestamp) {
+  return kField(clockOf(timestamp).days());
 }
 
 // How many units of a size a count holds beyond whole cycles of them; a cycle of 0 is endless.
@@ -32,38 +34,59 @@ int64_t unitsIn(int64_t count) {
   }
 }
 
-template <int64_t kMillis, int64_t kCycle>
-int64_t timeField(Timestamp timestamp) {
-  return unitsIn<kMillis * kMicrosPerMilli, kCycle>(timestamp.microsOfDay());
+template <int64_t kMillis, int64_t kCycle, typename Time>
+int64_t timestampField(Time timestamp) {
+  return unitsIn<kMillis * kMicrosPerMilli, kCycle>(clockOf(timestamp).microsOfDay());
 }
 
-template <CivilField kField>
-void civilFieldOfDate(ScalarFunction& function) {
-  perRow<civilField<kField>>(function);
+template <int64_t kMillis, int64_t kCycle, typename Time>
+int64_t timeField(Time time) {
+  return unitsIn<kMillis * kPicosPerMilli, kCycle>(timeOfDay(time));
+}
+
+// Null unless the argument is a flat vector of dates or short timestamps, none far off.
+VectorPtr extractAll(const Vector& times, CivilField field, uint32_t rows) {
+  if (!times.isFlat() || times.physical() != Physical::kInt64) return nullptr;
+  MutableVectorPtr result = Vector::flat(Type::bigint(), rows);
+  const std::span values(times.values<int64_t>(), rows);
+  auto* out = result->mutableValues<int64_t>();
+  const bool done = times.type().is(TypeKind::kDate) ? extractField(values, field, out)
+                                                     : extractField(daysOf(values), field, out);
+  return done ? result : nullptr;
+}
+
+template <CivilField kField, auto kRow>
+void inBatches(ScalarFunction& function) {
+  perRow<kRow>(function);
   preferBatch(function, [](std::span<const VectorPtr> arguments, uint32_t rows) {
-    MutableVectorPtr result = Vector::flat(Type::bigint(), rows);
-    const bool done = arguments[0]->isFlat() && extractField({arguments[0]->values<int64_t>(), rows}, kField,
-                                                             result->mutableValues<int64_t>());
-    return done ? result : nullptr;
+    return extractAll(*arguments[0], kField, rows);
   });
 }
 
 template <DateField kField>
 void registerDateField(FunctionRegistry& registry, std::string_view names, const FunctionDoc& doc,
-                       Implementation ofDate = perRow<kField>) {
+                       Implementation ofDate = perRow<kField>,
+                       Implementation ofPlainTimestamp = perRow<ofTimestamp<kField, Timestamp>>) {
   registry.scalar(names, doc,
-                  {{"(date) -> bigint", ofDate}, {"(timestamp) -> bigint", perRow<ofTimestamp<kField>>}});
+                  {{"(date) -> bigint", ofDate},
+                   {"(timestamp) -> bigint", ofPlainTimestamp},
+                   {"(timestamp with time zone) -> bigint", perRow<ofTimestamp<kField, Int128>>}});
 }
 
 template <CivilField kField>
 void registerCivilField(FunctionRegistry& registry, std::string_view names, const FunctionDoc& doc) {
-  registerDateField<civilField<kField>>(registry, names, doc, civilFieldOfDate<kField>);
+  constexpr DateField kOfDate = civilField<kField>;
+  registerDateField<kOfDate>(registry, names, doc, inBatches<kField, kOfDate>,
+                             inBatches<kField, ofTimestamp<kOfDate, Timestamp>>);
 }
 
 template <int64_t kMillis, int64_t kCycle>
 void registerTimeField(FunctionRegistry& registry, std::string_view name, const FunctionDoc& doc) {
   registry.scalar(name, doc,
-                  {{"(timestamp) -> bigint", perRow<timeField<kMillis, kCycle>>},
+                  {{"(timestamp) -> bigint", perRow<timestampField<kMillis, kCycle, Timestamp>>},
+                   {"(timestamp with time zone) -> bigint", perRow<timestampField<kMillis, kCycle, Int128>>},
+                   {"(time) -> bigint", perRow<timeField<kMillis, kCycle, int64_t>>},
+                   {"(time with time zone) -> bigint", perRow<timeField<kMillis, kCycle, Int128>>},
                    {"(interval day to second) -> bigint", perRow<unitsIn<kMillis, kCycle>>}});
 }
 
@@ -81,18 +104,21 @@ void registerDateFields(FunctionRegistry& registry) {
                                        {"The day of the month.", "day(DATE '2024-02-29')", "29"});
   registerDateField<dayOfWeek>(registry, "day_of_week dow",
                                {"1 for Monday to 7 for Sunday.", "day_of_week(DATE '2024-02-29')", "4"});
-  registerDateField<dayOfYear>(registry, "day_of_year doy",
-                               {"The day of the year, from 1.", "day_of_year(DATE '2024-02-29')", "60"});
+  registerCivilField<CivilField::kDayOfYear>(
+      registry, "day_of_year doy", {"The day of the year, from 1.", "day_of_year(DATE '2024-02-29')", "60"});
   registerDateField<weekOfYear>(registry, "week week_of_year",
                                 {"The ISO week, 1 to 53.", "week(DATE '2021-01-03')", "53"});
   registerDateField<yearOfWeek>(registry, "year_of_week yow",
                                 {"The year of the ISO week.", "year_of_week(DATE '2021-01-03')", "2020"});
   registry.scalar("date", {"A cast to date.", "date('2024-2-29')", "2024-02-29"},
-                  {{"(varchar) -> date", castToResult}, {"(timestamp) -> date", castToResult}});
+                  {{"(varchar) -> date", castToResult},
+                   {"(timestamp) -> date", castToResult},
+                   {"(timestamp with time zone) -> date", castToResult}});
   registry.scalar("last_day_of_month",
                   {"The last day of the month.", "last_day_of_month(DATE '2024-02-01')", "2024-02-29"},
                   {{"(date) -> date", perRow<lastDayOfMonth>},
-                   {"(timestamp) -> date", perRow<ofTimestamp<lastDayOfMonth>>}});
+                   {"(timestamp) -> date", perRow<ofTimestamp<lastDayOfMonth, Timestamp>>},
+                   {"(timestamp with time zone) -> date", perRow<ofTimestamp<lastDayOfMonth, Int128>>}});
 }
 
 void registerTimeFields(FunctionRegistry& registry) {
