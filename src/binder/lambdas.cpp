@@ -51,6 +51,37 @@ OpenLambda bindLambda(const Expression& node, std::span<const Type> parameterTyp
   return lambda;
 }
 
+ast::ExpressionPtr shared(Expression node) { return std::make_shared<const Expression>(std::move(node)); }
+
+// reduce_agg(x, start, step, combine) is reduce(array_agg(x) FILTER (WHERE x IS NOT NULL), start, step, s ->
+// s). A group is folded in one piece, so there are never two states to combine.
+Expression asReduceOfArray(const Expression& call) {
+  const SourcePosition at = call.position;
+  const auto named = [&](const std::string& name) {
+    return std::vector<ast::Identifier>{{name, name, false, at}};
+  };
+  auto clauses = std::make_shared<ast::CallClauses>(*call.clauses);
+  clauses->filter =
+      shared({.kind = Kind::kIsNull, .negated = true, .position = at, .arguments = {call.arguments[0]}});
+  if (call.clauses->filter) {
+    clauses->filter =
+        shared({.kind = Kind::kAnd, .position = at, .arguments = {call.clauses->filter, clauses->filter}});
+  }
+  const auto values = shared({.kind = Kind::kCall,
+                              .position = at,
+                              .names = named("array_agg"),
+                              .arguments = {call.arguments[0]},
+                              .clauses = clauses});
+  const auto state = shared({.kind = Kind::kName, .position = at, .names = named("state")});
+  const auto output =
+      shared({.kind = Kind::kLambda, .position = at, .names = state->names, .arguments = {state}});
+  return {.kind = Kind::kCall,
+          .position = at,
+          .names = named("reduce"),
+          .arguments = {values, call.arguments[1], call.arguments[2], output},
+          .clauses = std::make_shared<ast::CallClauses>()};
+}
+
 }  // namespace
 
 ExprPtr bindLambdaCall(const Expression& call, const Site& site) {
@@ -60,6 +91,21 @@ ExprPtr bindLambdaCall(const Expression& call, const Site& site) {
   if (!std::ranges::all_of(nodes, isLambda)) {
     fail(ErrorCode::kFunctionNotFound,
          "Unexpected parameters for function {}: a lambda cannot precede a value", name);
+  }
+  if (name == "reduce_agg" && call.arguments.size() == 4 && nodes.size() == 2) {
+    ExprPtr folded = bindLambdaCall(asReduceOfArray(call), site);
+    const Type states[] = {folded->type, folded->type};
+    if (bindLambda(*nodes[1], states, site).body->type != folded->type) {
+      fail(ErrorCode::kFunctionNotFound, "The last lambda of reduce_agg must give the type of the state, {}",
+           folded->type);
+    }
+    return folded;
+  }
+  const ast::CallClauses& clauses = *call.clauses;
+  if (clauses.window) fail(ErrorCode::kFunctionNotWindow, "Not a window function: {}", name);
+  if (clauses.distinct || clauses.filter || !clauses.orderBy.empty()) {
+    fail(ErrorCode::kFunctionNotAggregate,
+         "DISTINCT, FILTER and ORDER BY are only valid for aggregation functions");
   }
   std::vector<ExprPtr> values = bindAll({call.arguments.begin(), firstLambda}, site);
   std::vector<OpenLambda> lambdas(nodes.size());

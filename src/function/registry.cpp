@@ -10,6 +10,7 @@ void registerJsonFunctions(FunctionRegistry& registry);
 void registerRegexpFunctions(FunctionRegistry& registry);
 void registerComparatorSort(FunctionRegistry& registry);
 void registerElementLambdas(FunctionRegistry& registry);
+void registerMapFunctions(FunctionRegistry& registry);
 void registerReduce(FunctionRegistry& registry);
 void registerRegexpLambda(FunctionRegistry& registry);
 void registerArrayOrder(FunctionRegistry& registry);
@@ -58,7 +59,7 @@ const FunctionRegistry& FunctionRegistry::builtIn() {
                                       registerJsonFunctions,
                                       registerDateTimeFunctions,
                                       registerElementLambdas,
-                                      registerReduce,
+                                      registerReduce, registerMapFunctions,
                                       registerComparatorSort,
                                       registerRegexpLambda,
                                       registerAddressFunctions,

@@ -1,6 +1,7 @@
 #include "function/cast/nested_casts.h"
 
 #include "function/functions.h"
+#include "function/nested/map_keys.h"
 #include "function/nested/nested_vectors.h"
 #include "vector/vector_ops.h"
 
@@ -55,22 +56,6 @@ void blameOwners(const Vector& collections, const RowErrors& ofElements, RowErro
   }
 }
 
-void checkKeys(const Vector& maps, RowErrors& errors) {
-  const RangeReader ranges(maps);
-  ElementSet keys({ranges.child()});
-  for (uint32_t row = 0; row < maps.size(); ++row) {
-    const ElementRange range = ranges[row];
-    keys.reset(range.size);
-    for (uint32_t i = range.offset; i < range.offset + range.size; ++i) {
-      const bool null = ranges.child()->isNull(i);
-      if (!null && keys.insert({0, i})) continue;
-      errors.add(row, std::make_shared<Error>(ErrorCode::kInvalidCastArgument,
-                                              null ? "map key is null" : "duplicate keys"));
-      break;
-    }
-  }
-}
-
 class NestedCastKernel final : public ScalarKernel {
  public:
   NestedCastKernel(Type type, std::span<const ScalarFunctionPtr> casts)
@@ -95,7 +80,8 @@ class NestedCastKernel final : public ScalarKernel {
     for (size_t i = 0; i < parts_.size(); ++i) children[i] = parts_[i].apply(children[i], ofElements);
     blameOwners(*collections, ofElements, errors);
     VectorPtr result = withChildren(collections, type_, std::move(children));
-    if (type_.is(TypeKind::kMap) && parts_[0].changesType()) checkKeys(*result, errors);
+    if (type_.is(TypeKind::kMap) && parts_[0].changesType())
+      checkMapKeys(*result, errors, ErrorCode::kInvalidCastArgument);
     return result;
   }
 

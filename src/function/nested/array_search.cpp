@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "function/nested/batch_call.h"
+#include "function/nested/map_keys.h"
 #include "function/nested/nested_comparison.h"
 #include "type/value.h"
 #include "type/value_text.h"
@@ -143,16 +144,17 @@ VectorPtr removeEqual(const BatchCall& call) {
   return kept.finish(call.resultType, {{matcher.arrays().elements()}});
 }
 
-VectorPtr mapSubscript(const BatchCall& call) {
-  const Matcher matcher(call);
-  return pickOnePerRow(call, matcher.arrays().mapValues(), [&](uint32_t row) {
+template <bool kRequired>
+VectorPtr valueForKey(const BatchCall& call) {
+  KeyFinder finder(call.arguments[0], call.arguments[1]);
+  return pickOnePerRow(call, finder.values(), [&](uint32_t row) {
     if (anyNull(call, row)) return kNoElement;
-    const ElementRange range = matcher.arrays()[row];
-    const uint32_t index = matcher.find(row);
-    if (index < range.size) return Pick{0, range.offset + index};
-    const Value key = call.arguments[1]->valueAt(row);
-    call.invalidArgument(row, "Key not present in map: {}",
-                         key.type().isText() ? key.asString() : toSqlLiteral(key));
+    if (const std::optional<uint32_t> entry = finder.find(row)) return Pick{0, *entry};
+    if constexpr (kRequired) {
+      const Value key = call.arguments[1]->valueAt(row);
+      call.invalidArgument(row, "Key not present in map: {}",
+                           key.type().isText() ? key.asString() : toSqlLiteral(key));
+    }
     return kNoElement;
   });
 }
@@ -216,13 +218,16 @@ void registerArraySearch(FunctionRegistry& registry) {
                   {"The element at a position, from 1, or the value for a key. Fails if there is none.",
                    "ARRAY[5, 7][2]", "7"},
                   {{"(array(T), bigint) -> T", perCheckedBatch<subscript>},
-                   {"(map(K,V), K) -> V", perCheckedBatch<mapSubscript>}});
-  registry.scalar("cardinality", {"The number of elements.", "cardinality(ARRAY[5, NULL])", "2"},
-                  {{"(array(T)) -> bigint", perBatch<cardinality>}});
-  registry.scalar("element_at",
-                  {"The element at a position, counted from the end if negative, or else NULL.",
-                   "element_at(ARRAY[5, 7], -1)", "7"},
-                  {{"(array(T), bigint) -> T", perCheckedBatch<elementAt>}});
+                   {"(map(K,V), K) -> V", perCheckedBatch<valueForKey<true>>}});
+  registry.scalar(
+      "cardinality", {"The number of elements or entries.", "cardinality(ARRAY[5, NULL])", "2"},
+      {{"(array(T)) -> bigint", perBatch<cardinality>}, {"(map(K,V)) -> bigint", perBatch<cardinality>}});
+  registry.scalar(
+      "element_at",
+      {"The element at a position, counted from the end if negative, or the value for a key; else NULL.",
+       "element_at(ARRAY[5, 7], -1)", "7"},
+      {{"(array(T), bigint) -> T", perCheckedBatch<elementAt>},
+       {"(map(K,V), K) -> V", perBatch<valueForKey<false>>}});
   registry.scalar("contains",
                   {"Whether an element equals the value; NULL if none does but one is NULL.",
                    "contains(ARRAY[5, 7], 7)", "true"},

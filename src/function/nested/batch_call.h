@@ -56,7 +56,7 @@ void perGeneratingBatch(ScalarFunction& function) {
   function.cheap = false;
 }
 
-// An argument's arrays, or its maps' keys, over flat elements not much more numerous than the rows use.
+// An argument's arrays, over flat elements not much more numerous than the rows use.
 class ArrayArgument {
  public:
   explicit ArrayArgument(const VectorPtr& argument);
@@ -67,7 +67,6 @@ class ArrayArgument {
     return elements_->nulls() && std::memchr(elements_->nulls() + range.offset, 1, range.size);
   }
   const VectorPtr& elements() const { return elements_; }
-  const VectorPtr& mapValues() const { return arrays_->leaf().children()[1]; }
 
  private:
   VectorPtr arrays_;
