@@ -6,6 +6,7 @@
 #include "binder/aggregation.h"
 #include "binder/expressions.h"
 #include "binder/syntax_search.h"
+#include "binder/windowing.h"
 #include "function/functions.h"
 
 namespace rubato::binder {
@@ -13,10 +14,6 @@ namespace {
 
 using ast::Expression;
 using Kind = ast::ExpressionKind;
-
-constexpr auto kWindowFunctions =
-    std::to_array<std::string_view>({"cume_dist", "dense_rank", "first_value", "lag", "last_value", "lead",
-                                     "nth_value", "ntile", "percent_rank", "rank", "row_number"});
 
 // In the order of Clause.
 constexpr auto kClauseNames = std::to_array<std::string_view>(
@@ -33,20 +30,15 @@ bool allowsWindows(const Site& site) {
   return site.clause == Clause::kSelect || site.clause == Clause::kOrderBy;
 }
 
-[[noreturn]] void refuseWindow(const Expression& call, const std::string& name, const Site& site) {
+ExprPtr bindWindow(const Expression& call, const std::string& name, const Site& site) {
+  if (site.windowing) return makeColumn(site.windowing->addCall(call, name, site));
   if (site.clause == Clause::kAggregate) {
     fail(ErrorCode::kNestedWindow, "Cannot nest window functions inside aggregation: {}", name);
   }
   if (site.clause == Clause::kHaving) {
     fail(ErrorCode::kNestedWindow, "HAVING clause cannot contain window functions");
   }
-  if (!allowsWindows(site)) notScalar(site, name);
-  if (!isAggregateFunction(name) && !std::ranges::binary_search(kWindowFunctions, name)) {
-    // Throws if there is no such function at all.
-    callFunction(name, bindAll(call.arguments, site));
-    fail(ErrorCode::kFunctionNotWindow, "Not a window function: {}", name);
-  }
-  fail(ErrorCode::kNotSupported, "Window functions are not supported");
+  notScalar(site, name);
 }
 
 ExprPtr bindAggregate(const Expression& call, const std::string& name, const Site& site) {
@@ -89,8 +81,8 @@ ExprPtr bindCall(const Expression& node, const Site& site) {
   if (std::ranges::any_of(node.arguments, [](const auto& argument) { return argument->is(Kind::kLambda); })) {
     return bindLambdaCall(node, site);
   }
-  if (node.clauses->window) refuseWindow(node, name, site);
-  if (std::ranges::binary_search(kWindowFunctions, name)) {
+  if (node.clauses->window) return bindWindow(node, name, site);
+  if (isWindowFunction(name)) {
     fail(ErrorCode::kMissingOver, "Window function {} requires an OVER clause", name);
   }
   if (isAggregateCall(node)) return bindAggregate(node, name, site);

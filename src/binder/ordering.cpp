@@ -56,10 +56,10 @@ PlanPtr firstWithTies(PlanPtr input, std::vector<SortKey> keys, int64_t count, B
 }  // namespace
 
 Ordering bindOrdering(const ast::Query& query, std::span<const Field> outputs, const Scope* source,
-                      Aggregation* aggregation, const Surroundings& surroundings) {
+                      Aggregation* aggregation, const Surroundings& surroundings, Windowing* windowing) {
   Ordering ordering;
   const Scope scope(outputs, source);
-  const Site site{surroundings, Clause::kOrderBy, scope, ordering.prerequisites, aggregation};
+  const Site site{surroundings, Clause::kOrderBy, scope, ordering.prerequisites, aggregation, windowing};
   for (const ast::SortItem& item : query.orderBy) {
     const std::optional<size_t> ordinal = ordinalOf(*item.key, outputs.size(), "ORDER BY");
     ordering.keys.push_back(ordinal ? makeColumn(outputs[*ordinal].column) : bindExpression(*item.key, site));

@@ -8,6 +8,7 @@
 namespace rubato::binder {
 
 class Aggregation;
+class Windowing;
 
 // The keys of ORDER BY, one for each item.
 struct Ordering {
@@ -17,7 +18,8 @@ struct Ordering {
 
 // A name means one of `outputs` if it can, and otherwise a field of `source`.
 Ordering bindOrdering(const ast::Query& query, std::span<const Field> outputs, const Scope* source,
-                      Aggregation* aggregation, const Surroundings& surroundings);
+                      Aggregation* aggregation, const Surroundings& surroundings,
+                      Windowing* windowing = nullptr);
 
 // Applies ORDER BY, OFFSET and LIMIT or FETCH, and leaves only the fields.
 Relation orderAndLimit(Relation input, const Ordering& ordering, const ast::Query& query, Binding& binding);

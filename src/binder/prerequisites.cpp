@@ -32,6 +32,11 @@ class UsedColumns {
         addAll(call.arguments);
         add(call.filter);
       }
+    } else if (const auto* window = plan.as<Window>()) {
+      for (const WindowCall& call : window->calls) {
+        addAll(call.arguments);
+        addAll({call.filter, call.frame.start.offset, call.frame.end.offset});
+      }
     }
     for (const PlanPtr& input : plan.inputs()) add(*input);
   }

@@ -5,6 +5,7 @@
 #include "binder/expressions.h"
 #include "binder/ordering.h"
 #include "binder/syntax_search.h"
+#include "binder/windowing.h"
 
 namespace rubato::binder {
 namespace {
@@ -35,7 +36,11 @@ bool isGrouped(const ast::Select& select, const ast::Query& query) {
   const auto aggregates = [](const ast::ExpressionPtr& node) {
     return node && findNode(*node, isAggregateCall);
   };
-  return select.groupBy || select.having ||
+  const auto windowAggregates = [](const ast::NamedWindow& named) {
+    return std::ranges::any_of(operandsOf(named.window),
+                               [](const ast::Expression* node) { return findNode(*node, isAggregateCall); });
+  };
+  return select.groupBy || select.having || std::ranges::any_of(select.windows, windowAggregates) ||
          std::ranges::any_of(select.items, aggregates, &ast::SelectItem::expression) ||
          std::ranges::any_of(query.orderBy, aggregates, &ast::SortItem::key);
 }
@@ -53,13 +58,14 @@ ExprPtr bindItem(const OutputItem& item, const Site& site) {
 }
 
 // Binds an item of the select list before its time, and keeps nothing but its type.
-Type typeOfItem(const ast::Expression& item, const PlanPtr& input, const Scope& source,
-                const Surroundings& surroundings) {
+Type typeOfItem(const ast::Expression& item, const ast::Select& select, const PlanPtr& input,
+                const Scope& source, const Surroundings& surroundings) {
   Aggregation aggregation({}, {}, input, source, surroundings);
   Prerequisites prerequisites;
-  return bindExpression(item,
-                        {surroundings, Clause::kSelect, aggregation.scope(), prerequisites, &aggregation})
-      ->type;
+  Windowing windows(surroundings.binding, *input);
+  const Site site{surroundings, Clause::kSelect, aggregation.scope(), prerequisites, &aggregation, &windows};
+  windows.define(select.windows, site);
+  return bindExpression(item, site)->type;
 }
 
 // After DISTINCT only the outputs are left, so a key must be one, by position, name or text.
@@ -92,31 +98,34 @@ Relation planOutputs(const ast::Select& select, const ast::Query& query, PlanPtr
                      const Surroundings& surroundings) {
   Binding& binding = surroundings.binding;
   const auto typeOf = [&](const ast::Expression& item) {
-    return typeOfItem(item, plan, source, surroundings);
+    return typeOfItem(item, select, plan, source, surroundings);
   };
   const std::vector<OutputItem> items = expandSelectList(select, source, typeOf, binding);
   Projection projection(binding, *plan);
+  Windowing windows(binding, *plan);
+  Windowing orderingWindows(binding, *plan, &windows);
   const std::unique_ptr<Aggregation> aggregation =
       isGrouped(select, query) ? std::make_unique<Aggregation>(select, items, plan, source, surroundings)
                                : nullptr;
   const Scope& scope = aggregation ? aggregation->scope() : source;
 
   Prerequisites prerequisites;
-  const Site site{surroundings, Clause::kSelect, scope, prerequisites, aggregation.get()};
+  const Site site{surroundings, Clause::kSelect, scope, prerequisites, aggregation.get(), &windows};
+  windows.define(select.windows, site);
   std::vector<Field> outputs;
   for (const OutputItem& item : items) {
     outputs.push_back(item.output);
     outputs.back().column = projection.add(bindItem(item, site), item.output.name);
   }
   const RowFilter having(select.having, Clause::kHaving, scope, aggregation.get(), surroundings);
-  const Ordering ordering = select.distinct
-                                ? bindDistinctOrdering(query, items, outputs, scope)
-                                : bindOrdering(query, outputs, &scope, aggregation.get(), surroundings);
+  const Ordering ordering = select.distinct ? bindDistinctOrdering(query, items, outputs, scope)
+                                            : bindOrdering(query, outputs, &scope, aggregation.get(),
+                                                           surroundings, &orderingWindows);
 
   if (aggregation) plan = having.over(aggregation->plan(), binding);
-  plan = prerequisites.attach(binding, std::move(plan));
+  plan = prerequisites.attach(binding, windows.over(std::move(plan)));
   if (!select.distinct && !query.orderBy.empty()) projection.includeAll(plan->outputs());
-  plan = projection.over(std::move(plan));
+  plan = orderingWindows.over(projection.over(std::move(plan)));
   if (select.distinct) plan = distinctRows(binding, std::move(plan), query.position);
   return orderAndLimit({std::move(plan), std::move(outputs)}, ordering, query, binding);
 }
@@ -126,10 +135,6 @@ Relation planOutputs(const ast::Select& select, const ast::Query& query, PlanPtr
 Relation planSelect(const ast::Select& select, const ast::Query& query, const Surroundings& surroundings) {
   const Relation from = select.from ? planRelation(*select.from, surroundings.outer, surroundings)
                                     : Relation{oneEmptyRow(surroundings.binding)};
-  if (!select.windows.empty()) {
-    failAt(select.windows.front().name.position, ErrorCode::kNotSupported,
-           "Window functions are not supported");
-  }
   const Scope source(from.fields, surroundings.outer);
   const RowFilter where(select.where, Clause::kWhere, source, nullptr, surroundings);
   return planOutputs(select, query, where.over(from.plan, surroundings.binding), source, surroundings);

@@ -20,8 +20,7 @@ std::vector<const Expression*> childrenOf(const Expression& node) {
   if (node.clauses->filter) children.push_back(node.clauses->filter.get());
   for (const ast::SortItem& item : node.clauses->orderBy) children.push_back(item.key.get());
   if (const auto& window = node.clauses->window) {
-    for (const auto& key : window->partitionBy) children.push_back(key.get());
-    for (const ast::SortItem& item : window->orderBy) children.push_back(item.key.get());
+    std::ranges::copy(operandsOf(*window), std::back_inserter(children));
   }
   return children;
 }
@@ -31,11 +30,23 @@ bool sameType(const ast::TypeName& a, const ast::TypeName& b) {
          std::ranges::equal(a.children, b.children, sameType);
 }
 
-bool sameClauses(const ast::CallClauses& a, const ast::CallClauses& b) {
-  const auto sameDirection = [](const ast::SortItem& x, const ast::SortItem& y) {
-    return x.descending == y.descending && x.nullsFirst == y.nullsFirst;
+bool sameDirection(const ast::SortItem& a, const ast::SortItem& b) {
+  return a.descending == b.descending && a.nullsFirst == b.nullsFirst;
+}
+
+bool sameWindow(const ast::Window& a, const ast::Window& b) {
+  const auto baseOf = [](const ast::Window& window) { return window.base ? window.base->name : ""; };
+  const auto frameOf = [](const ast::Window& window) {
+    const auto& frame = window.frame;
+    return frame ? std::optional(std::tuple(frame->unit, frame->start.kind, frame->end.kind)) : std::nullopt;
   };
-  return a.distinct == b.distinct && !a.filter == !b.filter && !a.window && !b.window &&
+  return baseOf(a) == baseOf(b) && frameOf(a) == frameOf(b) &&
+         std::ranges::equal(a.orderBy, b.orderBy, sameDirection);
+}
+
+bool sameClauses(const ast::CallClauses& a, const ast::CallClauses& b) {
+  return a.distinct == b.distinct && !a.filter == !b.filter && a.ignoreNulls == b.ignoreNulls &&
+         (a.window && b.window ? sameWindow(*a.window, *b.window) : !a.window && !b.window) &&
          std::ranges::equal(a.orderBy, b.orderBy, sameDirection);
 }
 
@@ -48,6 +59,18 @@ bool sameNode(const Expression& a, const Expression& b) {
 }
 
 }  // namespace
+
+std::vector<const Expression*> operandsOf(const ast::Window& window) {
+  std::vector<const Expression*> operands;
+  operands.reserve(window.partitionBy.size() + window.orderBy.size());
+  for (const auto& key : window.partitionBy) operands.push_back(key.get());
+  for (const ast::SortItem& item : window.orderBy) operands.push_back(item.key.get());
+  if (!window.frame) return operands;
+  for (const ast::FrameBound* bound : {&window.frame->start, &window.frame->end}) {
+    if (bound->offset) operands.push_back(bound->offset.get());
+  }
+  return operands;
+}
 
 const Expression* findNode(const Expression& root, FunctionRef<bool(const Expression&)> test) {
   if (test(root)) return &root;

@@ -6,6 +6,9 @@
 // Questions about expressions that must be answered before they are bound.
 namespace rubato::binder {
 
+// Its keys and offsets.
+std::vector<const ast::Expression*> operandsOf(const ast::Window& window);
+
 // The first node that passes the test, outside subqueries, or null.
 const ast::Expression* findNode(const ast::Expression& root, FunctionRef<bool(const ast::Expression&)> test);
 

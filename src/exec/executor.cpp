@@ -10,6 +10,7 @@
 #include "exec/sources.h"
 #include "exec/streaming.h"
 #include "exec/unnesting.h"
+#include "exec/window/window.h"
 #include "plan/stage_result.h"
 
 namespace rubato {
@@ -89,10 +90,8 @@ class Pipelines {
     feed(*plan.input(), read, makeSorting(sort, read, query_, *selection));
   }
 
-  void run(const Window& rank, const Plan& plan, const Layout& output, BatchOperator& next) {
-    const Layout read(plan.input()->outputs());
-    const OperatorPtr selection = makeSelection(positionsOf(output.columns(), plan.outputs()), next);
-    feed(*plan.input(), read, makeRanking(rank, read, query_, *selection));
+  void run(const Window& window, const Plan& plan, const Layout& output, BatchOperator& next) {
+    feed(*plan.input(), windowLayout(window, output), makeWindow(window, output, query_, next));
   }
 
   void run(const Unnest& unnest, const Plan& plan, const Layout& output, BatchOperator& next) {

@@ -2,7 +2,6 @@
 
 #include "exec/collector.h"
 #include "exec/sort_rows.h"
-#include "vector/row_order.h"
 #include "vector/vector_builder.h"
 
 namespace rubato {
@@ -47,16 +46,11 @@ class Sorting : public BatchOperator {
          begin += kBatchRows) {
       query_.checkCancelled();
       const Rows rows = wanted.subspan(begin, std::min<size_t>(kBatchRows, wanted.size() - begin));
-      Batch batch = all.take(rows);
-      extend(batch, columns, rows);
-      next_.push(0, std::move(batch));
+      next_.push(0, all.take(rows));
     }
   }
 
  protected:
-  // Sees each batch before it goes, with its rows' numbers in the sort columns.
-  virtual void extend(Batch& /*batch*/, std::span<const SortColumn> /*columns*/, Rows /*rows*/) {}
-
   const SortOrder& order() const { return order_; }
 
  private:
@@ -132,47 +126,6 @@ class TopSorting final : public Sorting {
   PerWorker<TopRows> candidates_;
 };
 
-std::vector<SortKey> keysOf(const Window& rank) {
-  std::vector<SortKey> keys;
-  keys.reserve(rank.partition.size() + rank.order.size());
-  for (const Column& column : rank.partition) keys.push_back({column});
-  keys.insert(keys.end(), rank.order.begin(), rank.order.end());
-  return keys;
-}
-
-class Ranking final : public Sorting {
- public:
-  Ranking(const Window& rank, const Layout& input, QueryContext& query, BatchOperator& next)
-      : Sorting(keysOf(rank), UINT64_MAX, input, query, next),
-        partitionKeys_(rank.partition.size()),
-        tiesShare_(rank.calls[0].function.kind == WindowKind::kRank) {}
-
- protected:
-  void extend(Batch& batch, std::span<const SortColumn> columns, Rows rows) override {
-    const MutableVectorPtr ranks = Vector::flat(Type::bigint(), rows.size());
-    int64_t* next = ranks->mutableValues<int64_t>();
-    for (const uint32_t row : rows) {
-      const auto same = [&](const SortColumn& key) {
-        return compareRows(*key.values, previous_, *key.values, row) == 0;
-      };
-      if (!std::ranges::all_of(columns.first(partitionKeys_), same)) number_ = 0;
-      const bool tied =
-          number_++ > 0 && tiesShare_ && std::ranges::all_of(columns.subspan(partitionKeys_), same);
-      if (!tied) rank_ = number_;
-      *next++ = rank_;
-      previous_ = row;
-    }
-    batch.addColumn(ranks);
-  }
-
- private:
-  size_t partitionKeys_;
-  bool tiesShare_;
-  uint32_t previous_ = 0;
-  int64_t number_ = 0;
-  int64_t rank_ = 0;
-};
-
 }  // namespace
 
 OperatorPtr makeSorting(const Sort& sort, const Layout& input, QueryContext& query, BatchOperator& next) {
@@ -181,10 +134,6 @@ OperatorPtr makeSorting(const Sort& sort, const Layout& input, QueryContext& que
     return std::make_unique<TopSorting>(sort.keys, *sort.limit, input, query, next);
   }
   return std::make_unique<Sorting>(sort.keys, sort.limit.value_or(INT64_MAX), input, query, next);
-}
-
-OperatorPtr makeRanking(const Window& rank, const Layout& input, QueryContext& query, BatchOperator& next) {
-  return std::make_unique<Ranking>(rank, input, query, next);
 }
 
 }  // namespace rubato

@@ -30,6 +30,7 @@ constexpr Rule kExpandingRules[] = {
 // Until these run, a join has all of its test in its condition, and a scan has no filters.
 constexpr Rule kLoweringRules[] = {
     {"extract_join_keys", extractJoinKeys},
+    {"limit_into_window", limitIntoWindow},
     {"filter_into_scan", filterIntoScan},
     {"merge_projects", mergeProjects},
 };

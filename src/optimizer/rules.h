@@ -25,6 +25,7 @@ PlanPtr removeLimit(const PlanPtr& plan, RuleContext& context);
 PlanPtr mergeLimits(const PlanPtr& plan, RuleContext& context);
 PlanPtr limitIntoSort(const PlanPtr& plan, RuleContext& context);
 PlanPtr pushDownLimit(const PlanPtr& plan, RuleContext& context);
+PlanPtr limitIntoWindow(const PlanPtr& plan, RuleContext& context);
 
 PlanPtr rightJoinToLeft(const PlanPtr& plan, RuleContext& context);
 PlanPtr singleJoinToLeft(const PlanPtr& plan, RuleContext& context);

@@ -16,6 +16,22 @@ PlanPtr withLimitedInputs(const PlanPtr& plan, size_t count, int64_t rows) {
   return inputs == plan->inputs() ? nullptr : withInputs(plan, std::move(inputs));
 }
 
+// The greatest value of the column that can pass the conjunct.
+int64_t upperBound(const Expr& conjunct, const Column& column) {
+  if (!conjunct.is(ExprKind::kCompare)) return kUnboundedRows;
+  const bool turned = conjunct.arguments[0]->is(ExprKind::kLiteral);
+  const Expr& tested = *conjunct.arguments[turned ? 1 : 0];
+  const Expr& bound = *conjunct.arguments[turned ? 0 : 1];
+  if (!tested.is(ExprKind::kColumn) || tested.column != column.id || !bound.is(ExprKind::kLiteral) ||
+      bound.value.isNull()) {
+    return kUnboundedRows;
+  }
+  const int64_t value = std::max<int64_t>(bound.value.asInt64(), 0);
+  const Comparison comparison = turned ? mirrored(conjunct.comparison) : conjunct.comparison;
+  if (comparison == Comparison::kLess) return value - 1;
+  return comparison == Comparison::kLessOrEqual || comparison == Comparison::kEqual ? value : kUnboundedRows;
+}
+
 }  // namespace
 
 // A limit of no rows, or one that the input cannot reach.
@@ -62,6 +78,25 @@ PlanPtr pushDownLimit(const PlanPtr& plan, RuleContext&) {
     }
   }
   return limited ? withInputs(plan, {limited}) : nullptr;
+}
+
+// Tells a Window that a filter keeps only the first ranks. Its other calls must not depend on later rows.
+PlanPtr limitIntoWindow(const PlanPtr& plan, RuleContext&) {
+  const auto* filter = plan->as<Filter>();
+  const auto* window = filter ? plan->input()->as<Window>() : nullptr;
+  if (!window || window->order.empty() || window->maxRank) return nullptr;
+  const Exprs conjuncts = conjunctsOf(filter->predicate);
+  int64_t maxRank = kUnboundedRows;
+  for (const WindowCall& call : window->calls) {
+    if (call.function.kind != WindowKind::kRowNumber && call.function.kind != WindowKind::kRank)
+      return nullptr;
+    for (const ExprPtr& conjunct : conjuncts) maxRank = std::min(maxRank, upperBound(*conjunct, call.output));
+  }
+  if (maxRank == kUnboundedRows) return nullptr;
+  if (maxRank < 1) return emptyPlan(plan->outputs());
+  Window limited = *window;
+  limited.maxRank = maxRank;
+  return withInputs(plan, {makePlan(std::move(limited), plan->input()->inputs())});
 }
 
 }  // namespace rubato
