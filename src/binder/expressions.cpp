@@ -69,6 +69,18 @@ ExprPtr bindCast(const Expression& node, const Site& site) {
   return makeCast(bindExpression(*node.arguments[0], site), type);
 }
 
+void refuseRowPatternCall(const ast::CallClauses& clauses) {
+  if (!clauses.processingMode.empty()) {
+    fail(ErrorCode::kInvalidProcessingMode,
+         "{} semantics is not supported out of pattern recognition context",
+         asciiUpper(clauses.processingMode));
+  }
+  if (clauses.starLabel) {
+    fail(ErrorCode::kInvalidFunctionArgument,
+         "label.* syntax is only supported as the only argument of row pattern count function");
+  }
+}
+
 // Leaves out the NOT of NOT IN and its like.
 ExprPtr bindPositive(const Expression& node, const Site& site) {
   switch (node.kind) {
@@ -135,6 +147,8 @@ ExprPtr bindPositive(const Expression& node, const Site& site) {
     case Kind::kExtract:
       return bindExtract(node, site);
     case Kind::kCall:
+      refuseRowPatternCall(*node.clauses);
+      [[fallthrough]];
     case Kind::kGrouping:
       return bindCall(node, site);
     case Kind::kField:

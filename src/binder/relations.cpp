@@ -8,19 +8,6 @@
 namespace rubato::binder {
 namespace {
 
-Relation scanOf(TablePtr table, Binding& binding) {
-  if (table->view()) return planView(*table, binding);
-  Relation relation;
-  Scan scan{.table = std::move(table)};
-  for (const ColumnSchema& schema : scan.table->columns()) {
-    const Column column = binding.newColumn(schema.name, schema.type);
-    scan.columns.push_back({column, scan.outputCount++});
-    relation.fields.push_back({asciiLower(schema.name), schema.name, column});
-  }
-  relation.plan = binding.plan(std::move(scan));
-  return relation;
-}
-
 Relation qualified(Relation relation, std::span<const ast::Identifier> name) {
   std::vector<std::string> qualifier;
   for (const ast::Identifier& part : name) qualifier.push_back(part.name);
@@ -108,6 +95,19 @@ struct RelationPlanner {
 };
 
 }  // namespace
+
+Relation scanOf(TablePtr table, Binding& binding) {
+  if (table->view()) return planView(*table, binding);
+  Relation relation;
+  Scan scan{.table = std::move(table)};
+  for (const ColumnSchema& schema : scan.table->columns()) {
+    const Column column = binding.newColumn(schema.name, schema.type);
+    scan.columns.push_back({column, scan.outputCount++});
+    relation.fields.push_back({asciiLower(schema.name), schema.name, column});
+  }
+  relation.plan = binding.plan(std::move(scan));
+  return relation;
+}
 
 Relation planRelation(const ast::Relation& relation, const Scope* lateral, const Surroundings& surroundings) {
   const bool isJoin = std::holds_alternative<ast::Join>(relation.node);

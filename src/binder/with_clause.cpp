@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "binder/recursion.h"
+
 namespace rubato::binder {
 
 WithClause::WithClause(const ast::Query& query, const Surroundings& surroundings)
@@ -16,6 +18,8 @@ WithClause::WithClause(const ast::Query& query, const Surroundings& surroundings
       failAt(name.position, ErrorCode::kMissingColumnAliases,
              "missing column aliases in recursive WITH query");
     }
+    const bool recursive = query.recursive && isRecursive(query.with[i]);
+    recursions_.push_back(recursive ? bindRecursion(query.with[i], seeing(i + 1), previousLevel_) : nullptr);
     unused_.push_back(plan(i));
   }
 }
@@ -24,7 +28,7 @@ std::optional<Relation> WithClause::use(const ast::Identifier& name, const Surro
   for (const Surroundings* level = &surroundings; level->with; level = &level->with->outside_) {
     const auto found = level->with->indexes_.find(name.name);
     if (found != level->with->indexes_.end() && found->second < level->visibleQueries) {
-      return level->with->take(found->second, name.position);
+      return level->with->take(found->second);
     }
   }
   return std::nullopt;
@@ -40,15 +44,21 @@ std::vector<std::string> WithClause::namesInSight(const Surroundings& surroundin
 
 Relation WithClause::plan(size_t index) {
   const ast::NamedQuery& named = query_.with[index];
-  Relation relation = planQuery(*named.query, seeing(query_.recursive ? index + 1 : index));
+  if (recursions_[index]) {
+    Relation rows = scanOf(recursions_[index], outside_.binding);
+    // As in Trino, duplicates go only at the end, so UNION does not stop a cycle.
+    if (!std::get<ast::SetOperation>(named.query->body).all) {
+      rows.plan = distinctRows(outside_.binding, rows.plan, named.query->position);
+    }
+    return rows;
+  }
+  Relation relation = planQuery(*named.query, seeing(index));
   renameFields(relation.fields, named.columns);
   return relation;
 }
 
-Relation WithClause::take(size_t index, SourcePosition position) {
-  if (index == unused_.size()) {
-    failAt(position, ErrorCode::kNotSupported, "A recursive WITH query is not supported");
-  }
+Relation WithClause::take(size_t index) {
+  if (index == unused_.size()) return scanOf(previousLevel_, outside_.binding);
   Relation relation = std::exchange(unused_[index], {});
   if (!relation.plan) outside_.binding.repeat([&] { relation = plan(index); });
   return relation;

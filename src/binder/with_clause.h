@@ -9,7 +9,11 @@
 
 namespace rubato::binder {
 
-// The named queries of one WITH. Each use of one gets a plan, and column ids, of its own.
+// In relations.cpp.
+Relation scanOf(TablePtr table, Binding& binding);
+
+// The named queries of one WITH. Each use of one gets a plan, and column ids, of its own; those of a
+// recursive one scan the same table.
 class WithClause {
  public:
   // Binds every query once, to find the errors in unused ones too. The first use takes that plan.
@@ -25,13 +29,16 @@ class WithClause {
  private:
   Surroundings seeing(size_t queries) { return {outside_.binding, outside_.outer, this, queries}; }
   Relation plan(size_t index);
-  Relation take(size_t index, SourcePosition position);
+  Relation take(size_t index);
 
   const ast::Query& query_;
   Surroundings outside_;
   std::unordered_map<std::string, size_t> indexes_;
   // One for each query bound so far, with a null plan once it has been taken.
   std::vector<Relation> unused_;
+  // One for each query; null unless it is recursive.
+  std::vector<TablePtr> recursions_;
+  TablePtr previousLevel_;
 };
 
 }  // namespace rubato::binder

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "engine/plan_runner.h"
+#include "engine/recursive_queries.h"
 #include "engine/statements.h"
 
 namespace rubato {
@@ -62,6 +63,7 @@ void run(const ast::Explain& explain, StatementContext& context) {
     context.answer({{"Valid", Type::boolean()}}, {{Value::boolean(true)}});
     return;
   }
+  if (explain.analyze) plan = withRecursionsComputed(plan, context);
   plan = context.optimized(std::move(plan));
   const OptimizerSettings settings = context.session.optimizerSettings();
   std::string text = explain.analyze ? analyzePlan(std::move(plan), context.ids, settings, context.query)

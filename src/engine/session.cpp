@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <charconv>
 #include <vector>
 
 #include "base/error.h"
@@ -13,6 +14,9 @@
 namespace rubato {
 namespace {
 
+using Kind = SessionProperty::Kind;
+
+constexpr std::string_view kMaxRecursionDepth = "max_recursion_depth";
 constexpr std::string_view kAdaptiveExecution = "adaptive_execution_enabled";
 constexpr std::string_view kOptionalRules = "optional_rules_enabled";
 constexpr std::string_view kPushdownFilter = "pushdown_filter_enabled";
@@ -33,15 +37,28 @@ constexpr SessionProperty kProperties[] = {
     {"join_distribution_type", "AUTOMATIC", kDistributions, kTrinoHint},
     {"join_reordering_strategy", "AUTOMATIC", kReorderings, kTrinoHint},
     {"learning_enabled", "true", {}, kReserved},
+    {kMaxRecursionDepth, "10", {}, "The most steps that a recursive WITH query may take", Kind::kCount},
     {kOptionalRules, "true", {}, "Fold constants and simplify plans; off only to test the optimizer"},
     {kPushdownFilter, "true", {}, "Run filters inside the file readers"},
     {"pushdown_subfields_enabled", "true", {}, kReserved},
-    {"query_max_execution_time", "100d", {}, kTimeLimit, true},
-    {"query_max_run_time", "100d", {}, kTimeLimit, true},
+    {"query_max_execution_time", "100d", {}, kTimeLimit, Kind::kDuration},
+    {"query_max_run_time", "100d", {}, kTimeLimit, Kind::kDuration},
     {"result_cache_enabled", "true", {}, kReserved},
 };
 
+std::optional<int32_t> parseCount(std::string_view text) {
+  int32_t count = 0;
+  const char* end = text.data() + text.size();
+  return std::from_chars(text.data(), end, count).ptr == end && count > 0 ? std::optional(count)
+                                                                          : std::nullopt;
+}
+
 }  // namespace
+
+Type SessionProperty::type() const {
+  if (kind == Kind::kCount) return Type::integer();
+  return kind == Kind::kChoice && choices.empty() ? Type::boolean() : Type::varchar();
+}
 
 std::span<const SessionProperty> sessionProperties() { return kProperties; }
 
@@ -63,8 +80,11 @@ void Session::setProperty(std::string_view name, std::string_view value) {
     return;
   }
   const SessionProperty& property = findSessionProperty(name);
-  if (property.isDuration) {
-    if (!parseAmount(value, kMillisecondUnits)) {
+  if (property.kind != Kind::kChoice) {
+    if (property.kind == Kind::kCount && !parseCount(value)) {
+      fail(ErrorCode::kInvalidSessionProperty, "{} must be equal or greater than 1", property.name);
+    }
+    if (property.kind == Kind::kDuration && !parseAmount(value, kMillisecondUnits)) {
       fail(ErrorCode::kInvalidSessionProperty, "{} is invalid: '{}' is not a duration such as 10m",
            property.name, value);
     }
@@ -100,7 +120,7 @@ OptimizerSettings Session::optimizerSettings() const {
 std::optional<double> Session::timeLimit() const {
   std::optional<double> shortest;
   for (const auto& [name, value] : properties_) {
-    if (name == kTimeZoneProperty || !findSessionProperty(name).isDuration) continue;
+    if (name == kTimeZoneProperty || findSessionProperty(name).kind != Kind::kDuration) continue;
     const std::optional<double> limit = parseAmount(value, kMillisecondUnits);
     if (!shortest || limit < shortest) shortest = limit;
   }
@@ -111,6 +131,8 @@ ZoneId Session::timeZone() const {
   const auto chosen = properties_.find(kTimeZoneProperty);
   return chosen == properties_.end() ? clientZone : requireZone(chosen->second);
 }
+
+int32_t Session::maxRecursionDepth() const { return parseCount(property(kMaxRecursionDepth)).value_or(0); }
 
 void Session::moveTo(std::string_view newCatalog, std::string_view newSchema) {
   if (!newCatalog.empty() && asciiLower(newCatalog) != catalog) {

@@ -12,15 +12,20 @@
 namespace rubato {
 
 struct SessionProperty {
+  enum class Kind : uint8_t {
+    kChoice,    // a boolean, if no choices are listed
+    kDuration,  // a varchar such as '10m'
+    kCount,     // an integer, 1 or more
+  };
+
   std::string_view name;
   std::string_view defaultValue;
-  // The values of a varchar property. A property without any is a boolean.
+  // The values of a varchar property that is no duration.
   std::span<const std::string_view> choices;
   std::string_view description;
-  // A time limit: a varchar such as '10m'.
-  bool isDuration = false;
+  Kind kind = Kind::kChoice;
 
-  Type type() const { return choices.empty() && !isDuration ? Type::boolean() : Type::varchar(); }
+  Type type() const;
 };
 
 // What SET TIME ZONE sets. As in Trino, clients carry it like any property, but it is not listed.
@@ -53,6 +58,7 @@ class Session {
   // Only those that were set.
   const TextByName& properties() const { return properties_; }
   OptimizerSettings optimizerSettings() const;
+  int32_t maxRecursionDepth() const;
   // In milliseconds; nothing unless one was set.
   std::optional<double> timeLimit() const;
   ZoneId timeZone() const;

@@ -88,8 +88,7 @@ void run(const ast::SetSession& set, StatementContext& context) {
     fail(ErrorCode::kInvalidSessionProperty, "Unable to set session property '{}' to {}: expected a {}",
          property.name, toSqlLiteral(value), property.type());
   }
-  context.session.setProperty(property.name,
-                              value.type().isText() ? value.asString() : fmt::to_string(value.asBool()));
+  context.session.setProperty(property.name, value.type().isText() ? value.asString() : toSqlLiteral(value));
   context.report.updateType = "SET SESSION";
 }
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "connector/connectors.h"
 #include "engine/plan_runner.h"
+#include "engine/recursive_queries.h"
 
 namespace rubato {
 namespace {
@@ -107,6 +108,7 @@ PlanPtr StatementContext::optimized(PlanPtr plan) {
 }
 
 void StatementContext::runBound(PlanPtr plan, FunctionRef<void(const Batch&)> emit) {
+  plan = withRecursionsComputed(plan, *this);
   runPlan(optimized(std::move(plan)), ids, session.optimizerSettings(), query, [&](const Batch& batch) {
     query.checkCancelled();
     emit(batch);

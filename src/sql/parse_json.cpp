@@ -133,7 +133,9 @@ class JsonCallParser {
   void key() {
     // `key` and `value` may be columns.
     const bool column = tokens_.atAny({":", ".", "[", "||"}, 1) ||
-                        (tokens_.at("VALUE", 1) && (!tokens_.at("VALUE", 2) || tokens_.atAny({",", ")"}, 3)));
+                        (tokens_.at("VALUE", 1) &&
+                         (!tokens_.at("VALUE", 2) ||
+                          tokens_.atAny({",", ")", "ABSENT", "FORMAT", "WITH", "WITHOUT", "RETURNING"}, 3)));
     const bool keyword = !column && tokens_.accept("KEY");
     node_.arguments.push_back(expression(tokens_));
     if (keyword || !tokens_.accept(":")) tokens_.expect("VALUE");

@@ -34,25 +34,43 @@ TEST(SplitStatements, KeepsWhatIsUnfinished) {
   EXPECT_EQ(splitStatements("SELECT 1; /* a;").unfinished, "/* a;");
 }
 
+TEST(SplitStatements, KeepsTheBlocksOfRoutinesWhole) {
+  const std::string routine =
+      "CREATE FUNCTION f() RETURNS bigint BEGIN IF a THEN RETURN if(b, CASE WHEN c THEN 1 END); END IF; "
+      "CASE WHEN d THEN RETURN 2; END CASE; END";
+  const std::string text = routine + "; SELECT begin; SELECT 1;";
+  EXPECT_EQ(splitStatements(text).statements,
+            (std::vector<std::string_view>{routine, "SELECT begin", "SELECT 1"}));
+}
+
+TEST(Parser, KeepsTheTextOfAView) {
+  EXPECT_EQ(std::get<ast::CreateView>(parseStatement("CREATE VIEW v AS /* a */ select  1 -- b").node).sql,
+            "select  1");
+}
+
 TEST(Parser, RefusesEveryKindOfDeepNesting) {
   struct Shape {
     std::string_view start, before, middle, after;
   };
-  for (const Shape& shape : std::initializer_list<Shape>{{"SELECT ", "(", "1", ")"},
-                                                         {"SELECT ", "NOT ", "a", ""},
-                                                         {"SELECT ", "- ", "a", ""},
-                                                         {"SELECT ", "", "1", " + 1"},
-                                                         {"SELECT ", "", "a", "[1]"},
-                                                         {"SELECT ", "f(", "1", ")"},
-                                                         {"SELECT ", "x -> ", "1", ""},
-                                                         {"SELECT ", "(SELECT ", "1", ")"},
-                                                         {"", "(", "SELECT 1", ")"},
-                                                         {"", "EXPLAIN ", "SELECT 1", ""},
-                                                         {"", "WITH t AS (", "TABLE t", ") TABLE t"},
-                                                         {"", "", "TABLE t", " UNION TABLE t EXCEPT TABLE t"},
-                                                         {"SELECT * FROM ", "(", "t", ")"},
-                                                         {"SELECT * FROM ", "", "t", ", t"},
-                                                         {"SELECT * FROM ", "t JOIN ", "t", " ON a"}}) {
+  for (const Shape& shape : std::initializer_list<Shape>{
+           {"SELECT ", "(", "1", ")"},
+           {"SELECT ", "NOT ", "a", ""},
+           {"SELECT ", "- ", "a", ""},
+           {"SELECT ", "", "1", " + 1"},
+           {"SELECT ", "", "a", "[1]"},
+           {"SELECT ", "f(", "1", ")"},
+           {"SELECT ", "x -> ", "1", ""},
+           {"SELECT ", "json_array(", "1", ")"},
+           {"SELECT * FROM ", "TABLE(f(TABLE(SELECT * FROM ", "t", ")))"},
+           {"CREATE FUNCTION f() RETURNS bigint ", "LOOP ", "RETURN 1", "; END LOOP"},
+           {"SELECT ", "(SELECT ", "1", ")"},
+           {"", "(", "SELECT 1", ")"},
+           {"", "EXPLAIN ", "SELECT 1", ""},
+           {"", "WITH t AS (", "TABLE t", ") TABLE t"},
+           {"", "", "TABLE t", " UNION TABLE t EXCEPT TABLE t"},
+           {"SELECT * FROM ", "(", "t", ")"},
+           {"SELECT * FROM ", "", "t", ", t"},
+           {"SELECT * FROM ", "t JOIN ", "t", " ON a"}}) {
     const auto nested = [&](int levels) {
       return std::string(shape.start) + repeated(shape.before, levels) + std::string(shape.middle) +
              repeated(shape.after, levels);
