@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
-#include "binder/expressions.h"
+#include "binder/aggregate_arguments.h"
 #include "binder/syntax_search.h"
 #include "binder/typing.h"
-#include "function/functions.h"
+#include "function/aggregate/ordered_input.h"
+#include "type/type_family.h"
 
 namespace rubato::binder {
 namespace {
@@ -31,6 +32,34 @@ size_t hashOf(const AggregateCall& call) {
 
 bool ignoresOrder(const AggregateFunction& function) {
   return function.kind != AggregateKind::kOther && function.kind != AggregateKind::kAnyValue;
+}
+
+// Applies the ORDER BY inside a call. `written` are its arguments before they were coerced.
+void orderInput(AggregateCall& call, std::span<const ExprPtr> written, std::span<const ast::SortItem> items,
+                const Site& site) {
+  std::vector<ExprPtr> moreKeys;
+  std::vector<ArgumentOrder> order;
+  for (const ast::SortItem& item : items) {
+    const ExprPtr key = bindExpression(*item.key, site);
+    if (!isOrderable(key->type)) {
+      fail(ErrorCode::kTypeMismatch, "ORDER BY can only be applied to orderable types (actual: {})",
+           key->type);
+    }
+    size_t argument = 0;
+    while (argument < written.size() && !sameExpr(*written[argument], *key)) ++argument;
+    if (argument == written.size()) {
+      if (call.distinct) {
+        failAt(item.key->position, ErrorCode::kExpressionNotInDistinct,
+               "For aggregate function with DISTINCT, ORDER BY expressions must appear in arguments");
+      }
+      argument += moreKeys.size();
+      moreKeys.push_back(key);
+    }
+    order.push_back({argument, {item.descending, item.nullsFirst.value_or(false)}});
+  }
+  if (order.empty() || ignoresOrder(*call.function)) return;
+  call.function = withOrderedInput(call.function, typesOf(moreKeys), order);
+  call.arguments.insert(call.arguments.end(), moreKeys.begin(), moreKeys.end());
 }
 
 // In ORDER BY, an output's name hides a source column, even inside a call that cannot use outputs.
@@ -117,17 +146,14 @@ std::optional<Column> Aggregation::findKey(const Expression& node, const Scope& 
 AggregateCall Aggregation::bindCall(const Expression& call) {
   const Site site{surroundings_, Clause::kAggregate, source_, prerequisites_};
   const ast::CallClauses& clauses = *call.clauses;
-  AggregateCall bound{.arguments = bindAll(call.arguments, site), .distinct = clauses.distinct};
-  bound.function = resolveAggregate(call.names.front().name, typesOf(bound.arguments));
-  for (size_t i = 0; i < bound.arguments.size(); ++i) {
-    bound.arguments[i] = coerce(bound.arguments[i], bound.function->parameterTypes[i]);
+  const auto [function, written] = bindAggregateArguments(call, site);
+  AggregateCall bound{.function = function, .distinct = clauses.distinct};
+  for (size_t i = 0; i < written.size(); ++i) {
+    bound.arguments.push_back(coerce(written[i], bound.function->parameterTypes[i]));
     if (clauses.distinct) requireComparable(bound.arguments[i]->type, call.position);
   }
   if (clauses.filter) bound.filter = bindCondition(*clauses.filter, "Filter expression", site);
-  for (const ast::SortItem& item : clauses.orderBy) bindExpression(*item.key, site);
-  if (!clauses.orderBy.empty() && !ignoresOrder(*bound.function)) {
-    fail(ErrorCode::kNotSupported, "ORDER BY in a call of {} is not supported", bound.function->name);
-  }
+  orderInput(bound, written, clauses.orderBy, site);
   return bound;
 }
 

@@ -78,7 +78,8 @@ Operator operatorOf(const Expression& node) {
 ExprPtr bindCall(const Expression& node, const Site& site) {
   if (node.is(Kind::kGrouping)) return bindGrouping(node, site);
   const std::string name = dottedName(node.names);
-  if (std::ranges::any_of(node.arguments, [](const auto& argument) { return argument->is(Kind::kLambda); })) {
+  if (std::ranges::any_of(node.arguments, [](const auto& argument) { return argument->is(Kind::kLambda); }) &&
+      !isAggregateFunction(name)) {
     return bindLambdaCall(node, site);
   }
   if (node.clauses->window) return bindWindow(node, name, site);

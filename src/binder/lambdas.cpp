@@ -1,9 +1,10 @@
 // Calls that take lambdas. A lambda's parameters get their types from the overload being tried.
 #include <algorithm>
 
-#include "binder/expressions.h"
+#include "binder/aggregate_arguments.h"
 #include "binder/syntax_search.h"
-#include "expr/lambda.h"
+#include "expr/reduce_aggregate.h"
+#include "function/functions.h"
 #include "function/lambda/resolve_lambdas.h"
 
 namespace rubato::binder {
@@ -51,61 +52,20 @@ OpenLambda bindLambda(const Expression& node, std::span<const Type> parameterTyp
   return lambda;
 }
 
-ast::ExpressionPtr shared(Expression node) { return std::make_shared<const Expression>(std::move(node)); }
+struct BoundArguments {
+  std::vector<ExprPtr> values;
+  std::vector<OpenLambda> lambdas;
+};
 
-// reduce_agg(x, start, step, combine) is reduce(array_agg(x) FILTER (WHERE x IS NOT NULL), start, step, s ->
-// s). A group is folded in one piece, so there are never two states to combine.
-Expression asReduceOfArray(const Expression& call) {
-  const SourcePosition at = call.position;
-  const auto named = [&](const std::string& name) {
-    return std::vector<ast::Identifier>{{name, name, false, at}};
-  };
-  auto clauses = std::make_shared<ast::CallClauses>(*call.clauses);
-  clauses->filter =
-      shared({.kind = Kind::kIsNull, .negated = true, .position = at, .arguments = {call.arguments[0]}});
-  if (call.clauses->filter) {
-    clauses->filter =
-        shared({.kind = Kind::kAnd, .position = at, .arguments = {call.clauses->filter, clauses->filter}});
-  }
-  const auto values = shared({.kind = Kind::kCall,
-                              .position = at,
-                              .names = named("array_agg"),
-                              .arguments = {call.arguments[0]},
-                              .clauses = clauses});
-  const auto state = shared({.kind = Kind::kName, .position = at, .names = named("state")});
-  const auto output =
-      shared({.kind = Kind::kLambda, .position = at, .names = state->names, .arguments = {state}});
-  return {.kind = Kind::kCall,
-          .position = at,
-          .names = named("reduce"),
-          .arguments = {values, call.arguments[1], call.arguments[2], output},
-          .clauses = std::make_shared<ast::CallClauses>()};
-}
-
-}  // namespace
-
-ExprPtr bindLambdaCall(const Expression& call, const Site& site) {
+// `resolve` finds the overload, binding the lambdas on the way.
+BoundArguments bindWithLambdas(const Expression& call, const Site& site,
+                               FunctionRef<void(std::span<const Type>, const LambdaArguments&)> resolve) {
   const auto firstLambda = std::ranges::find_if(call.arguments, isLambda);
   const std::span<const ast::ExpressionPtr> nodes(firstLambda, call.arguments.end());
   const std::string name = dottedName(call.names);
   if (!std::ranges::all_of(nodes, isLambda)) {
     fail(ErrorCode::kFunctionNotFound,
          "Unexpected parameters for function {}: a lambda cannot precede a value", name);
-  }
-  if (name == "reduce_agg" && call.arguments.size() == 4 && nodes.size() == 2) {
-    ExprPtr folded = bindLambdaCall(asReduceOfArray(call), site);
-    const Type states[] = {folded->type, folded->type};
-    if (bindLambda(*nodes[1], states, site).body->type != folded->type) {
-      fail(ErrorCode::kFunctionNotFound, "The last lambda of reduce_agg must give the type of the state, {}",
-           folded->type);
-    }
-    return folded;
-  }
-  const ast::CallClauses& clauses = *call.clauses;
-  if (clauses.window) fail(ErrorCode::kFunctionNotWindow, "Not a window function: {}", name);
-  if (clauses.distinct || clauses.filter || !clauses.orderBy.empty()) {
-    fail(ErrorCode::kFunctionNotAggregate,
-         "DISTINCT, FILTER and ORDER BY are only valid for aggregation functions");
   }
   std::vector<ExprPtr> values = bindAll({call.arguments.begin(), firstLambda}, site);
   std::vector<OpenLambda> lambdas(nodes.size());
@@ -119,8 +79,42 @@ ExprPtr bindLambdaCall(const Expression& call, const Site& site) {
     }
     return lambda.body->type;
   };
-  const ScalarFunctionPtr function = resolveWithLambdas(name, typesOf(values), {nodes.size(), resultOf});
-  return makeLambdaCall(*function, std::move(values), lambdas);
+  resolve(typesOf(values), {nodes.size(), resultOf});
+  return {std::move(values), std::move(lambdas)};
+}
+
+}  // namespace
+
+ExprPtr bindLambdaCall(const Expression& call, const Site& site) {
+  const ast::CallClauses& clauses = *call.clauses;
+  if (clauses.window) fail(ErrorCode::kFunctionNotWindow, "Not a window function: {}", dottedName(call.names));
+  if (clauses.distinct || clauses.filter || !clauses.orderBy.empty()) {
+    fail(ErrorCode::kFunctionNotAggregate,
+         "DISTINCT, FILTER and ORDER BY are only valid for aggregation functions");
+  }
+  ScalarFunctionPtr function;
+  BoundArguments bound = bindWithLambdas(call, site, [&](auto types, const LambdaArguments& lambdas) {
+    function = resolveWithLambdas(dottedName(call.names), types, lambdas);
+  });
+  return makeLambdaCall(*function, std::move(bound.values), bound.lambdas);
+}
+
+AggregateArguments bindAggregateArguments(const Expression& call, const Site& site) {
+  const std::string& name = call.names.front().name;
+  if (std::ranges::none_of(call.arguments, isLambda)) {
+    std::vector<ExprPtr> values = bindAll(call.arguments, site);
+    if (name == "listagg" && !values.empty() && !values[0]->type.is(TypeKind::kVarchar)) {
+      fail(ErrorCode::kTypeMismatch, "Expected expression of varchar, but it has {} type", values[0]->type);
+    }
+    return {resolveAggregate(name, typesOf(values)), std::move(values)};
+  }
+  // Only reduce_agg has a signature with lambdas.
+  BoundSignature signature;
+  BoundArguments bound = bindWithLambdas(call, site, [&](auto types, const LambdaArguments& lambdas) {
+    signature = resolveAggregateWithLambdas(name, types, lambdas);
+  });
+  return {makeReduceAggregate(std::move(signature), bound.lambdas[0], bound.lambdas[1]),
+          std::move(bound.values)};
 }
 
 }  // namespace rubato::binder

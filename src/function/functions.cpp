@@ -70,9 +70,11 @@ std::string typeList(std::span<const Type> types) {
   if (entries.empty()) failUnknownName(name);
   std::string expected;
   for (const Entry* entry : entries) {
-    for (const ScalarOverload& overload : entry->overloads) {
+    std::vector<std::string_view> signatures = entry->aggregateSignatures;
+    for (const ScalarOverload& overload : entry->overloads) signatures.push_back(overload.signature);
+    for (const std::string_view signature : signatures) {
       expected += fmt::format("{}{}({})", expected.empty() ? ". Expected: " : ", ", name,
-                              describeParameters(overload.signature));
+                              describeParameters(signature));
     }
   }
   std::string given = typeList(arguments);
@@ -156,6 +158,16 @@ ScalarFunctionPtr resolveWithLambdas(std::string_view name, std::span<const Type
       if (auto types = bindSignature(overload.signature, arguments, lambdas)) {
         return implement({entry, &overload, std::move(*types)}, Operator::kNone);
       }
+    }
+  }
+  failNotFound(name, arguments, lambdas.count);
+}
+
+BoundSignature resolveAggregateWithLambdas(std::string_view name, std::span<const Type> arguments,
+                                           const LambdaArguments& lambdas) {
+  for (const Entry* entry : FunctionRegistry::builtIn().find(name)) {
+    for (const std::string_view signature : entry->aggregateSignatures) {
+      if (auto types = bindSignature(signature, arguments, lambdas)) return std::move(*types);
     }
   }
   failNotFound(name, arguments, lambdas.count);

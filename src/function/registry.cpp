@@ -6,6 +6,11 @@
 
 namespace rubato {
 
+void registerDistributions(FunctionRegistry& registry);
+void registerFormatFunctions(FunctionRegistry& registry);
+void registerIntegerDigits(FunctionRegistry& registry);
+void registerMeasures(FunctionRegistry& registry);
+void registerWordFunctions(FunctionRegistry& registry);
 void registerJsonFunctions(FunctionRegistry& registry);
 void registerRegexpFunctions(FunctionRegistry& registry);
 void registerComparatorSort(FunctionRegistry& registry);
@@ -47,6 +52,11 @@ const FunctionRegistry& FunctionRegistry::builtIn() {
                                       registerGenericFunctions,
                                       registerMathFunctions,
                                       registerRounding,
+                                      registerDistributions,
+                                      registerFormatFunctions,
+                                      registerIntegerDigits,
+                                      registerMeasures,
+                                      registerWordFunctions,
                                       registerArrayShapes,
                                       registerStringFunctions,
                                       registerArraySearch,

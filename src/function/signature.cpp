@@ -75,7 +75,7 @@ Type childOf(const Type& argument, size_t index) {
 
 // What an argument becomes as a parameter of a named type.
 std::optional<Type> coerceToNamed(const Type& argument, std::string_view name) {
-  if (argument.baseName() == name) return argument;
+  if (argument.baseName() == name || name == "any") return argument;
   if (name == "decimal" && argument.isInteger()) return asDecimalType(argument);
   auto common = commonSupertype(argument, namedType(name));
   return common && common->baseName() == name ? common : std::nullopt;

@@ -17,6 +17,7 @@
 // - A capital letter stands for any type, but I for an integer type and F for real or double: the narrowest
 //   that all parameters with that letter coerce to. "T:orderable" takes only types that sort; every type
 //   is comparable.
+// - "any" takes each argument as it is.
 // - Patterns nest: "(map(K,V)) -> array(row(K,V))". A zone follows the size: "time(p) with time zone".
 // - The last parameters may be lambdas: "function(T,U,R)" takes T and U, and gives exactly R.
 namespace rubato {

@@ -11,8 +11,24 @@ std::unique_ptr<Accumulator> makeCountIf();
 // Over integers, decimals and intervals if `exact`, else over doubles.
 std::unique_ptr<Accumulator> makeSum(bool exact, const Type& result);
 std::unique_ptr<Accumulator> makeAverage(bool exact, const Type& result);
-// For kMin, kMax and kAnyValue.
+// For kMin, kMax and kAnyValue, over a type that compares as it is stored.
 std::unique_ptr<Accumulator> makeChoice(AggregateKind kind, const Type& type);
+
+class FunctionRegistry;
+void registerChoices(FunctionRegistry& registry);
+void registerCollections(FunctionRegistry& registry);
+void registerDistinctCount(FunctionRegistry& registry);
+void registerDistributionSummaries(FunctionRegistry& registry);
+void registerFolds(FunctionRegistry& registry);
+void registerStatistics(FunctionRegistry& registry);
+
+// Gives a function accumulators that are made from its parameter types, its result type and the options.
+template <typename T, auto... kOptions>
+void accumulateWith(AggregateFunction& function) {
+  function.makeAccumulator = [parameters = function.parameterTypes, result = function.resultType] {
+    return std::unique_ptr<Accumulator>(std::make_unique<T>(parameters, result, kOptions...));
+  };
+}
 
 // Some groups' states as a vector.
 template <typename T>

@@ -1,104 +1,64 @@
-// The aggregate functions' names and types.
+// Counts, sums and means, and the list of the other families of aggregates.
 #include "function/aggregate/accumulators.h"
 #include "function/registry.h"
 
 namespace rubato {
 namespace {
 
-using Arguments = std::span<const Type>;
-
-AggregateFunctionPtr share(AggregateFunction function) {
-  return std::make_shared<AggregateFunction>(std::move(function));
+void count(AggregateFunction& function) {
+  function.kind = AggregateKind::kCount;
+  function.zeroWhenEmpty = true;
+  function.acceptsNarrow = true;
+  function.readsValues = false;
+  function.makeAccumulator = makeCount;
 }
 
-bool isOneBoolean(Arguments arguments) {
-  return arguments.size() == 1 &&
-         (arguments[0].is(TypeKind::kBoolean) || arguments[0].is(TypeKind::kUnknown));
+void countIf(AggregateFunction& function) {
+  function.zeroWhenEmpty = true;
+  function.makeAccumulator = makeCountIf;
 }
 
-AggregateFunctionPtr bindCount(Arguments arguments) {
-  if (arguments.size() > 1) return nullptr;
-  return share({.name = "count",
-                .kind = AggregateKind::kCount,
-                .parameterTypes = {arguments.begin(), arguments.end()},
-                .resultType = Type::bigint(),
-                .zeroWhenEmpty = true,
-                .acceptsNarrow = true,
-                .readsValues = false,
-                .makeAccumulator = makeCount});
-}
-
-AggregateFunctionPtr bindCountIf(Arguments arguments) {
-  if (!isOneBoolean(arguments)) return nullptr;
-  return share({.name = "count_if",
-                .parameterTypes = {Type::boolean()},
-                .resultType = Type::bigint(),
-                .zeroWhenEmpty = true,
-                .makeAccumulator = makeCountIf});
-}
-
-AggregateFunctionPtr bindSumOrAverage(AggregateKind kind, Arguments arguments) {
-  if (arguments.size() != 1) return nullptr;
-  const Type term =
-      arguments[0].isInteger() || arguments[0].is(TypeKind::kUnknown) ? Type::bigint() : arguments[0];
-  if (!term.isNumeric() && !term.is(TypeKind::kIntervalDaySecond) && !term.is(TypeKind::kIntervalYearMonth)) {
-    return nullptr;
-  }
-  const bool sum = kind == AggregateKind::kSum;
-  Type result = term;
-  if (sum && term.is(TypeKind::kDecimal)) result = Type::decimal(Type::kMaxDecimalPrecision, term.scale());
-  if (!sum && term.isInteger()) result = Type::doublePrecision();
-  return share(
-      {.name = sum ? "sum" : "avg",
-       .kind = kind,
-       .parameterTypes = {term},
-       .resultType = result,
-       .acceptsNarrow = true,
-       .makeAccumulator = [=] { return (sum ? makeSum : makeAverage)(!term.isFloating(), result); }});
-}
-
-AggregateFunctionPtr bindChoice(std::string name, AggregateKind kind, Arguments arguments) {
-  if (arguments.size() != 1 || arguments[0].isNested()) return nullptr;
-  return share({.name = std::move(name),
-                .kind = kind,
-                .parameterTypes = {arguments[0]},
-                .resultType = arguments[0],
-                .makeAccumulator = [kind, type = arguments[0]] { return makeChoice(kind, type); }});
-}
-
-AggregateFunctionPtr bindLogical(std::string name, AggregateKind kind, Arguments arguments) {
-  const Type boolean[] = {Type::boolean()};
-  return isOneBoolean(arguments) ? bindChoice(std::move(name), kind, boolean) : nullptr;
+template <AggregateKind kKind>
+void total(AggregateFunction& function) {
+  function.kind = kKind;
+  function.acceptsNarrow = true;
+  function.makeAccumulator = [exact = !function.parameterTypes[0].isFloating(),
+                              result = function.resultType] {
+    return (kKind == AggregateKind::kSum ? makeSum : makeAverage)(exact, result);
+  };
 }
 
 }  // namespace
 
 void registerAggregates(FunctionRegistry& registry) {
   using enum AggregateKind;
+  constexpr std::string_view kDays = "(interval day to second) -> interval day to second";
+  constexpr std::string_view kMonths = "(interval year to month) -> interval year to month";
   registry.aggregate(
       "count",
       {"The number of rows, or of values that are not NULL.", "count(x) FROM (VALUES 1, NULL, 3) t(x)", "2"},
-      bindCount);
+      {{"() -> bigint", count}, {"(T) -> bigint", count}});
   registry.aggregate("count_if",
                      {"The number of true values.", "count_if(x > 1) FROM (VALUES 1, 2, 3) t(x)", "2"},
-                     bindCountIf);
+                     {{"(boolean) -> bigint", countIf}});
   registry.aggregate("sum", {"The sum of the values.", "sum(x) FROM (VALUES 1.5, 2.25) t(x)", "3.75"},
-                     [](Arguments types) { return bindSumOrAverage(kSum, types); });
+                     {{"(bigint) -> bigint", total<kSum>},
+                      {"(decimal(p,s)) -> decimal(38,s)", total<kSum>},
+                      {"(F) -> F", total<kSum>},
+                      {kDays, total<kSum>},
+                      {kMonths, total<kSum>}});
   registry.aggregate("avg", {"The mean of the values.", "avg(x) FROM (VALUES 1, 2) t(x)", "1.5"},
-                     [](Arguments types) { return bindSumOrAverage(kAvg, types); });
-  registry.aggregate("min", {"The least value.", "min(x) FROM (VALUES 'b', 'a') t(x)", "a"},
-                     [](Arguments types) { return bindChoice("min", kMin, types); });
-  registry.aggregate("max", {"The greatest value.", "max(x) FROM (VALUES 'b', 'a') t(x)", "b"},
-                     [](Arguments types) { return bindChoice("max", kMax, types); });
-  registry.aggregate("any_value arbitrary",
-                     {"Some value that is not NULL.", "any_value(x) FROM (VALUES NULL, 7) t(x)", "7"},
-                     [](Arguments types) { return bindChoice("any_value", kAnyValue, types); });
-  registry.aggregate("bool_and every",
-                     {"Whether all values are true.", "bool_and(x) FROM (VALUES true, false) t(x)", "false"},
-                     [](Arguments types) { return bindLogical("bool_and", kMin, types); });
-  registry.aggregate("bool_or",
-                     {"Whether any value is true.", "bool_or(x) FROM (VALUES true, false) t(x)", "true"},
-                     [](Arguments types) { return bindLogical("bool_or", kMax, types); });
+                     {{"(bigint) -> double", total<kAvg>},
+                      {"(decimal(p,s)) -> decimal(p,s)", total<kAvg>},
+                      {"(F) -> F", total<kAvg>},
+                      {kDays, total<kAvg>},
+                      {kMonths, total<kAvg>}});
+  registerChoices(registry);
+  registerCollections(registry);
+  registerDistinctCount(registry);
+  registerDistributionSummaries(registry);
+  registerFolds(registry);
+  registerStatistics(registry);
 }
 
 }  // namespace rubato

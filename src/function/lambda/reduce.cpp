@@ -116,13 +116,6 @@ void registerReduce(FunctionRegistry& registry) {
                    "the last state.",
                    "reduce(ARRAY[5, 20], 0, (sum, x) -> sum + x, sum -> sum * 2)", "50"},
                   {{"(array(T), S, function(S,T,S), function(S,R)) -> R", withLambdas<reduce>}});
-  // The binder turns it into reduce, and so it has no implementation.
-  registry.aggregate(
-      "reduce_agg",
-      {"Folds the values that are not NULL into a state with the first lambda. The second has to combine two "
-       "states.",
-       "reduce_agg(x, 1, (a, b) -> a * b, (a, b) -> a * b) FROM (VALUES 2, 3, NULL) t(x)", "6"},
-      {{"(T, S, function(S,T,S), function(S,S,S)) -> S", nullptr}});
 }
 
 }  // namespace rubato

@@ -9,5 +9,8 @@ namespace rubato {
 // parameters are those before them. Throws FUNCTION_NOT_FOUND.
 ScalarFunctionPtr resolveWithLambdas(std::string_view name, std::span<const Type> arguments,
                                      const LambdaArguments& lambdas);
+// The same for an aggregate, which is then made from its lambdas.
+BoundSignature resolveAggregateWithLambdas(std::string_view name, std::span<const Type> arguments,
+                                           const LambdaArguments& lambdas);
 
 }  // namespace rubato
