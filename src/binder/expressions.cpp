@@ -1,9 +1,9 @@
 #include "binder/expressions.h"
 
-#include "base/text.h"
 #include "binder/aggregation.h"
 #include "binder/literals.h"
 #include "binder/nested_values.h"
+#include "binder/sql_json.h"
 #include "binder/temporal_syntax.h"
 #include "binder/typing.h"
 #include "expr/evaluator.h"
@@ -141,7 +141,7 @@ ExprPtr bindPositive(const Expression& node, const Site& site) {
     case Kind::kMeasure:
       unsupported("Row pattern recognition");
     case Kind::kJson:
-      unsupported(asciiUpper(node.text));
+      return bindSqlJson(node, site);
     case Kind::kTryCast:
       return bindTryCast(node, site);
     case Kind::kExtract:

@@ -4,6 +4,7 @@
 #include "function/cast/casts.h"
 #include "function/json/json_output.h"
 #include "function/json/mixed_column.h"
+#include "function/nested/map_keys.h"
 #include "function/row_function.h"
 #include "function/utf8.h"
 #include "type/value_text.h"
@@ -19,8 +20,7 @@ VectorPtr writeAll(std::span<const VectorPtr> arguments, uint32_t rows) {
   for (uint32_t row = 0; row < rows; ++row) {
     text.clear();
     appendValue(text, *arguments[0], row);
-    if (text.size() > Call::kMaxStringBytes)
-      fail(ErrorCode::kInvalidCastArgument, "The JSON text is longer than 1 GB");
+    checkLength(text);
     result->mutableValues<StringView>()[row] = strings.add(std::string_view(text));
   }
   result->retain(strings.blocks());
@@ -72,11 +72,11 @@ class ColumnFromJson {
     std::vector<VectorPtr> children;
     children.reserve(children_.size());
     for (ColumnFromJson& child : children_) children.push_back(child.finish(reportOwner));
-    if (type_.is(TypeKind::kMap)) reportDuplicateKeys(children[0], report);
     const MutableVectorPtr result =
         type_.is(TypeKind::kRow) ? Vector::flat(type_, size_) : Vector::flat(type_, size_, ranges_.release());
     result->setChildren(std::move(children));
     for (const uint32_t row : nullRows_) result->mutableNulls()[row] = 1;
+    if (type_.is(TypeKind::kMap)) reportDuplicateKeys(*result, report);
     return result;
   }
 
@@ -170,13 +170,11 @@ class ColumnFromJson {
     return std::ranges::upper_bound(ranges_, element, {}, &ElementRange::offset) - ranges_.begin() - 1;
   }
 
-  void reportDuplicateKeys(const VectorPtr& keys, ReportFailure report) const {
-    ElementSet seen({keys});
-    for (uint32_t row = 0; row < size_; ++row) {
-      const ElementRange range = ranges_[row];
-      seen.reset(range.size);
-      for (uint32_t i = 0; i < range.size; ++i) seen.insert({0, range.offset + i});
-      if (seen.size() < range.size) report(row);
+  static void reportDuplicateKeys(const Vector& maps, ReportFailure report) {
+    RowErrors errors;
+    checkMapKeys(maps, errors);
+    for (uint32_t row = 0; row < errors.end(); ++row) {
+      if (errors.at(row)) report(row);
     }
   }
 

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "function/utf8.h"
+#include "function/json/utf16.h"
+#include "function/row_function.h"
 #include "type/decimal.h"
 #include "type/value_text.h"
 
@@ -26,8 +27,8 @@ void appendAsciiEscape(std::string& out, char byte) {
 void appendMultibyte(std::string& out, std::string_view character, Astral astral) {
   const int32_t code = utf8::decode(character, 0);
   if (code > 0xFFFF && astral == Astral::kEscaped) {
-    appendUnitEscape(out, 0xD800 + ((code - 0x10000) >> 10));
-    appendUnitEscape(out, 0xDC00 + (code & 0x3FF));
+    appendUnitEscape(out, highSurrogate(code));
+    appendUnitEscape(out, lowSurrogate(code));
   } else if (code != utf8::kInvalid) {
     out += character;
   } else if (character.size() == 3 && character[0] == '\xED') {
@@ -168,6 +169,7 @@ bool isWritable(const Type& type) {
 }
 
 void appendValue(std::string& out, const Vector& vector, uint32_t row) {
+  checkLength(out);
   const Type& type = vector.type();
   const std::vector<VectorPtr>& children = vector.leaf().children();
   switch (vector.isNull(row) ? TypeKind::kUnknown : type.kind()) {
@@ -199,6 +201,11 @@ void appendValue(std::string& out, const Vector& vector, uint32_t row) {
     default:
       return appendIntegerText(out, type, integerAt(vector, row));
   }
+}
+
+void checkLength(const std::string& text) {
+  if (text.size() > Call::kMaxStringBytes)
+    fail(ErrorCode::kExceededFunctionMemoryLimit, "A JSON text is longer than 1 GB");
 }
 
 bool keyPrecedes(std::string_view a, std::string_view b) {

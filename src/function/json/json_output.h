@@ -29,6 +29,9 @@ bool isKeyType(const Type& type);
 // A row of a vector of a writable type. A map's entries are sorted by the text of their keys.
 void appendValue(std::string& out, const Vector& vector, uint32_t row);
 
+// Throws if a text that is being written has grown longer than a string may be.
+void checkLength(const std::string& text);
+
 // The order of Java's strings, which is by UTF-16 units.
 bool keyPrecedes(std::string_view a, std::string_view b);
 

@@ -3,7 +3,7 @@
 #include <charconv>
 
 #include "base/error.h"
-#include "function/utf8.h"
+#include "function/json/utf16.h"
 #include "type/value_text.h"
 
 namespace rubato::json {
@@ -27,8 +27,8 @@ int32_t unicodeEscape(std::string_view text) {
 void appendUnicodeEscape(std::string& out, std::string_view& text, LoneSurrogates lone) {
   int32_t code = unicodeEscape(text);
   text.remove_prefix(kUnicodeEscapeSize);
-  if (const int32_t low = unicodeEscape(text); code >> 10 == 0xD800 >> 10 && low >> 10 == 0xDC00 >> 10) {
-    code = 0x10000 + ((code & 0x3FF) << 10 | (low & 0x3FF));
+  if (const int32_t low = unicodeEscape(text); isSurrogatePair(code, low)) {
+    code = joinSurrogates(code, low);
     text.remove_prefix(kUnicodeEscapeSize);
   }
   utf8::append(out, lone == LoneSurrogates::kKeep || utf8::isValidCodePoint(code) ? code : '?');

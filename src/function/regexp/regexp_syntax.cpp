@@ -270,17 +270,19 @@ class Translator {
       } else if (const std::string set = setInClass(depth); !set.empty()) {
         operand += set;
         previous = utf8::kInvalid;
-      } else if (previous != utf8::kInvalid && !rest_.starts_with("-]") && !rest_.starts_with("-&&") &&
-                 take("-")) {
+      } else if (previous != utf8::kInvalid && takeInnerHyphen()) {
         if (!setInClass(depth).empty()) refuse("char-class value at end of range");
-        const int32_t last = characterInClass();
-        operand += range(std::exchange(previous, last), last);
+        operand += range(std::exchange(previous, utf8::kInvalid), characterInClass());
+        // Joni loses a hyphen here: [0-9-_] does not match one.
+        takeInnerHyphen();
       } else {
         previous = characterInClass();
         if (utf8::isValidCodePoint(previous)) operand += literal(previous);
       }
     }
   }
+
+  bool takeInnerHyphen() { return !rest_.starts_with("-]") && !rest_.starts_with("-&&") && take("-"); }
 
   // Surrogates, which PCRE2 refuses as the end of a range, are in no text.
   static std::string range(int32_t first, int32_t last) {
