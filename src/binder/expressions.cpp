@@ -1,5 +1,6 @@
 #include "binder/expressions.h"
 
+#include "base/text.h"
 #include "binder/aggregation.h"
 #include "binder/literals.h"
 #include "binder/nested_values.h"
