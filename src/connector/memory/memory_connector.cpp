@@ -28,7 +28,7 @@ class MemorySink final : public TableSink {
   void commit() override { publish_(rows_.finish()); }
 
  private:
-  RowCollector rows_;
+  MemoryTableWriter rows_;
   std::function<void(const StoredRows&)> publish_;
 };
 

@@ -16,12 +16,12 @@ uint64_t newIdentity() {
 
 }  // namespace
 
-RowCollector::RowCollector(const std::vector<ColumnSchema>& columns) {
+MemoryTableWriter::MemoryTableWriter(const std::vector<ColumnSchema>& columns) {
   for (const ColumnSchema& column : columns) builders_.emplace_back(column.type);
   rows_.sketches.resize(columns.size());
 }
 
-void RowCollector::append(const Batch& batch) {
+void MemoryTableWriter::append(const Batch& batch) {
   const std::vector<VectorPtr>& columns = batch.load();
   const MemoryScope scope(MemoryPool::process());
   for (uint32_t begin = 0; begin < batch.rows();) {
@@ -33,13 +33,13 @@ void RowCollector::append(const Batch& batch) {
   }
 }
 
-StoredRows RowCollector::finish() {
+StoredRows MemoryTableWriter::finish() {
   const MemoryScope scope(MemoryPool::process());
   if (pending_ > 0) flush();
   return std::move(rows_);
 }
 
-void RowCollector::flush() {
+void MemoryTableWriter::flush() {
   Batch batch({}, pending_);
   for (size_t i = 0; i < builders_.size(); ++i) {
     batch.addColumn(builders_[i].finish());
@@ -88,7 +88,7 @@ void MemoryTable::add(const std::shared_ptr<const Batch>& batch) {
     const Batch& older = *batches[batches.size() - 2];
     const Batch& newer = *batches.back();
     if (older.rows() > 2 * newer.rows() || older.rows() + newer.rows() > kBatchRows) return;
-    RowCollector both(columns_);
+    MemoryTableWriter both(columns_);
     both.append(older);
     both.append(newer);
     batches.pop_back();

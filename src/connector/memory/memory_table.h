@@ -14,9 +14,9 @@ struct StoredRows {
 };
 
 // Copies rows into batches of the usual size.
-class RowCollector {
+class MemoryTableWriter {
  public:
-  explicit RowCollector(const std::vector<ColumnSchema>& columns);
+  explicit MemoryTableWriter(const std::vector<ColumnSchema>& columns);
 
   void append(const Batch& batch);
   StoredRows finish();
