@@ -72,9 +72,10 @@ std::optional<double> normOf(const Vector& values, ElementRange range) {
 }
 
 VectorPtr cosineSimilarity(const BatchCall& call) {
-  const ArrayArgument left(call.arguments[0]);
-  const ArrayArgument right(call.arguments[1]);
-  ElementSet keys({left.elements(), right.elements()});
+  const VectorPtr maps[] = {trimChildren(call.arguments[0]), trimChildren(call.arguments[1])};
+  const RangeReader left(*maps[0]);
+  const RangeReader right(*maps[1]);
+  ElementSet keys({left.child(), right.child()});
   MutableVectorPtr out = Vector::flat(call.resultType, call.rows);
   for (uint32_t row = 0; row < call.rows; ++row) {
     const ElementRange a = left[row];
@@ -85,10 +86,10 @@ VectorPtr cosineSimilarity(const BatchCall& call) {
     for (uint32_t i = a.offset; i < a.offset + a.size; ++i) {
       const uint32_t match = keys.find({0, i});
       if (match == ElementSet::kAbsent) continue;
-      product += left.mapValues()->at<double>(i) * right.mapValues()->at<double>(keys.member(match).row);
+      product += left.child(1)->at<double>(i) * right.child(1)->at<double>(keys.member(match).row);
     }
-    const std::optional<double> aNorm = normOf(*left.mapValues(), a);
-    const std::optional<double> bNorm = normOf(*right.mapValues(), b);
+    const std::optional<double> aNorm = normOf(*left.child(1), a);
+    const std::optional<double> bNorm = normOf(*right.child(1), b);
     out->mutableValues<double>()[row] = aNorm && bNorm ? product / (*aNorm * *bNorm) : 0;
     if (!aNorm || !bNorm) out->mutableNulls()[row] = 1;
   }
