@@ -227,6 +227,10 @@ class RoutineBlocks {
 }  // namespace
 
 ast::Statement parseStatement(std::string_view sql) {
+  if (sql.size() > kMaxStatementBytes) {
+    fail(ErrorCode::kQueryTextTooLarge, "Query text length ({}) exceeds the maximum length ({})", sql.size(),
+         kMaxStatementBytes);
+  }
   TokenCursor tokens(sql);
   ast::Statement parsed = statement(tokens);
   tokens.expectEnd();

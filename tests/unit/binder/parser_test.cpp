@@ -88,6 +88,13 @@ TEST(Parser, AddsUpChainsAcrossParentheses) {
   EXPECT_EQ(messageOf("SELECT 1" + repeated(", (1" + chain, 20)), "");
 }
 
+TEST(Parser, RefusesOverlongText) {
+  std::string sql = "SELECT 1";
+  sql.resize(kMaxStatementBytes, ' ');
+  EXPECT_EQ(messageOf(sql), "");
+  EXPECT_EQ(messageOf(sql + " "), "Query text length (8388609) exceeds the maximum length (8388608)");
+}
+
 TEST(Parser, KeepsLongListsFlat) {
   constexpr int kCount = 20'000;
   const ast::QueryPtr unions = parseQuery("SELECT 1" + repeated(" UNION ALL SELECT 1", kCount));
