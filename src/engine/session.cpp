@@ -48,9 +48,9 @@ constexpr SessionProperty kProperties[] = {
 
 std::optional<int32_t> parseCount(std::string_view text) {
   int32_t count = 0;
-  const char* end = text.data() + text.size();
-  return std::from_chars(text.data(), end, count).ptr == end && count > 0 ? std::optional(count)
-                                                                          : std::nullopt;
+  const bool whole =
+      std::from_chars(text.data(), text.data() + text.size(), count).ptr == text.data() + text.size();
+  return whole && count > 0 ? std::optional(count) : std::nullopt;
 }
 
 }  // namespace

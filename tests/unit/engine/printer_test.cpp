@@ -37,15 +37,14 @@ void dump(const Node& node, std::string& out) {
     dump(node.index(), out);
     std::visit([&](const auto& choice) { dump(choice, out); }, node);
   } else {
-    Node copy = node;
-    if constexpr (std::is_same_v<Node, ast::CreateView>) copy.sql.clear();
-    const auto& [... fields] = copy;
+    const auto& [... fields] = node;
     (dump(fields, out), ...);
   }
   out += ')';
 }
 
-std::string dumped(const ast::Statement& statement) {
+std::string dumped(ast::Statement statement) {
+  if (auto* view = std::get_if<ast::CreateView>(&statement.node)) view->sql.clear();
   std::string text;
   dump(statement, text);
   return text;
@@ -120,7 +119,7 @@ TEST(Printer, KeepsTheTreesOfShuffledStatements) {
   size_t parsed = 0;
   for (int round = 0; round < 20'000; ++round) {
     Lines tokens = pick(statements);
-    const std::string other = pick(round % 2 == 0 ? tokens : pick(statements));
+    const std::string& other = pick(round % 2 == 0 ? tokens : pick(statements));
     pick(tokens) = round % 3 == 0 ? "(" + other + ")" : other;
     parsed += checkRoundTrip(fmt::to_string(fmt::join(tokens, " ")));
   }
