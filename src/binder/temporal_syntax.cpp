@@ -87,7 +87,9 @@ Value currentTime(const ast::Expression& keyword) {
                         ? Type::date()
                         : temporalType(name.ends_with("stamp"), name.starts_with("current"), precision);
   const SessionTime session = SessionTimeScope::current();
-  const Int128 now = ZonedTimestamp{{session.startMicros}, session.zone}.pack();
+  const Timestamp start{session.startMicros};
+  const ZoneId zone = type.is(TypeKind::kTimeWithZone) ? fixedZoneAt(session.zone, start) : session.zone;
+  const Int128 now = ZonedTimestamp{start, zone}.pack();
   return converted(Value::ofInteger(Type::timestampWithZone(kMaxTimestampPrecision), now), type);
 }
 

@@ -32,6 +32,9 @@ class Region {
       time = rules.NextTransition(time, &change) ? rules.At(change.to).trans : absl::InfiniteFuture();
       periods_.push_back({absl::ToUnixSeconds(time), shown.offset, shown.zone_abbr});
     }
+    // Abseil lists the changes of a lasting rule for one cycle of the calendar, and then stops.
+    const int64_t lastChange = periods_.size() > 1 ? periods_[periods_.size() - 2].end : kBegin;
+    if (lastChange > kOnlyRules) cycleEnd_ = lastChange;
     uint16_t period = 0;
     for (int64_t start = kBegin; start < kEnd; start += int64_t{1} << kSliceBits) {
       while (periods_[period].end <= start) ++period;
@@ -42,7 +45,7 @@ class Region {
   const std::string& name() const { return name_; }
 
   const Period& periodAt(int64_t seconds) const {
-    if (seconds >= kEnd) seconds = kEnd - kEra + (seconds - kEnd) % kEra;
+    if (seconds >= cycleEnd_) seconds = cycleEnd_ - kEra + (seconds - cycleEnd_) % kEra;
     seconds = std::max(seconds, kBegin);
     const Period* period = &periods_[firstPeriods_[(seconds - kBegin) >> kSliceBits]];
     // A slice seldom holds two changes, so only the first step has to be free of branches.
@@ -55,11 +58,13 @@ class Region {
   // Nothing changes before 1800, and from 2100 on the rules repeat with the calendar.
   static constexpr int64_t kEra = kDaysPerEra * kSecondsPerDay;
   static constexpr int64_t kBegin = toDays({1800, 1, 1}) * kSecondsPerDay;
-  static constexpr int64_t kEnd = toDays({2100, 1, 1}) * kSecondsPerDay + kEra;
+  static constexpr int64_t kOnlyRules = toDays({2100, 1, 1}) * kSecondsPerDay;
+  static constexpr int64_t kEnd = kOnlyRules + kEra;
   // 97 days.
   static constexpr int kSliceBits = 23;
 
   std::string name_;
+  int64_t cycleEnd_ = kEnd;
   std::vector<Period> periods_;
   std::vector<uint16_t> firstPeriods_;
 };
@@ -119,7 +124,8 @@ std::optional<int64_t> parseOffset(std::string_view text) {
   TextCursor cursor(text);
   const int64_t sign = cursor.takeSign() ? -1 : 1;
   const auto hours = cursor.takeUpTo(2);
-  const auto minutes = cursor.take(':') || !cursor.done() ? cursor.takeNumber(2, 2) : 0;
+  const bool twoDigits = text.size() - cursor.rest().size() == 3;
+  const auto minutes = twoDigits && (cursor.take(':') || !cursor.done()) ? cursor.takeNumber(2, 2) : 0;
   if (!hours || !minutes || *minutes > 59 || !cursor.done()) return std::nullopt;
   return sign * (*hours * 60 + *minutes);
 }

@@ -132,8 +132,9 @@ std::optional<ParsedTimestamp> parseTimestamp(std::string_view text) {
   const auto days = takeDate(cursor, 4);
   if (!days || std::abs(*days) >= Timestamp::kMaxDays) return std::nullopt;
   ParsedTimestamp result{.value = {*days * kMicrosPerDay}};
-  if (cursor.take(' ') && isAsciiDigit(cursor.rest().front()) && !takeTime(cursor, result))
-    return std::nullopt;
+  if (cursor.done()) return result;
+  if (!cursor.take(' ')) return std::nullopt;
+  if (isAsciiDigit(cursor.rest().front()) && !takeTime(cursor, result)) return std::nullopt;
   if (cursor.done()) return result;
   result.zone = findZone(trimBlanks(cursor.rest()));
   return result.zone ? std::optional(result) : std::nullopt;

@@ -97,6 +97,10 @@ def test_options_set_up_the_session() -> None:
     assert output_of(*options.split(), "-e", sql).startswith('"25","ada"\n"pushdown_filter_enabled","false"')
 
 
+def test_the_timezone_option_sets_the_sessions_zone() -> None:
+    assert output_of("--timezone", "Asia/Tokyo", "-e", "SELECT hour(from_unixtime(0))") == '"9"\n'
+
+
 def test_a_failed_statement_ends_the_script() -> None:
     script = "SELECT 1; SELECT 1 / 0; SELECT 3"
     stopped, continued = rubato("-e", script), rubato("--ignore-errors", "-e", script)
@@ -135,6 +139,7 @@ def test_the_caret_finds_its_place_in_long_lines_and_prepared_statements(sql: st
         ("--session learning_enabled", "NAME=VALUE"),
         ("--session learning_enabled=perhaps", "perhaps"),
         ("--session lerning_enabled=true", "Did you mean 'learning_enabled'?"),
+        ("--timezone Mars/Olympus", "Mars/Olympus"),
         ("serve --port 65536", "--port"),
         ("-e x serve --port 0", "excludes"),
     ],

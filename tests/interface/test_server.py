@@ -59,6 +59,28 @@ def test_a_client_without_parametric_timestamps_gets_milliseconds(server: Server
     assert (page["columns"][0]["type"], page["data"]) == ("timestamp", [["1969-12-31 23:59:58.124"]])
 
 
+def test_such_a_client_gets_times_and_zoned_values_in_milliseconds(server: Server) -> None:
+    sql = "SELECT TIME '23:59:59.9996', TIME '10:00+01:00', TIMESTAMP '2024-01-01 10:00:00.1235 Asia/Tokyo'"
+    page = server.follow(server.post(sql)).page
+    types = ["time", "time with time zone", "timestamp with time zone"]
+    assert [column["type"] for column in page["columns"]] == types
+    assert page["data"] == [["00:00:00.000", "10:00:00.000+01:00", "2024-01-01 10:00:00.124 Asia/Tokyo"]]
+
+
+def test_the_time_zone_is_the_clients_until_one_is_set(server: Server) -> None:
+    cursor = server.cursor(timezone="Asia/Tokyo")
+
+    def epoch() -> str:
+        [[moment]] = cursor.execute("SELECT from_unixtime(0)").fetchall()
+        return str(moment)
+
+    assert epoch() == "1970-01-01 09:00:00+09:00"
+    cursor.execute("SET TIME ZONE '+05:30'").fetchall()
+    assert epoch() == "1970-01-01 05:30:00+05:30"
+    cursor.execute("SET TIME ZONE LOCAL").fetchall()
+    assert epoch() == "1970-01-01 09:00:00+09:00"
+
+
 def test_an_error_has_its_name_and_place(server: Server) -> None:
     with pytest.raises(TrinoUserError) as raised:
         server.rows("SELECT\n  nope")

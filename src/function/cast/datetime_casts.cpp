@@ -97,9 +97,10 @@ Int128 roundZonedTime(Call& call, Int128 stored) { return withTimeOfDay(stored, 
 
 Int128 timestampToZonedTime(Call& call, Timestamp time) { return timeToZonedTime(call, picosOfDay(time)); }
 
+// As in Trino, the offset is the one that holds when UTC shows the same clock.
 Int128 zonedToZonedTime(Call& call, Int128 stored) {
-  const ZonedTimestamp time = ZonedTimestamp::unpack(stored);
-  return ZonedTime{zonedToTime(call, stored), fixedZoneAt(time.zone, time.instant)}.pack();
+  const Timestamp clock = clockOf(stored);
+  return ZonedTime{roundTime(call, picosOfDay(clock)), fixedZoneAt(zoneOf(stored), clock)}.pack();
 }
 
 // ---- from text ----

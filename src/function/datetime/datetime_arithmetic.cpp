@@ -95,13 +95,11 @@ struct Moves {
 // ---- Subtracting ----
 
 // The most months that can be added to the earlier time without passing the later. Both are milliseconds.
-int64_t monthsBetween(int64_t from, int64_t to, bool forYears) {
-  if (to < from) return -monthsBetween(to, from, forYears);
+int64_t monthsBetween(int64_t from, int64_t to) {
+  if (to < from) return -monthsBetween(to, from);
   const CivilDate first = toCivil(floorDiv(from, kMillisPerDay));
   const CivilDate last = toCivil(floorDiv(to, kMillisPerDay));
-  // Counting years from one without a leap day, Trino takes 29 February for the 28th.
-  const bool ignoreLeapDay = forYears && last.month == 2 && !isLeapYear(first.year);
-  const int32_t lastDay = ignoreLeapDay ? 28 : daysInMonth(last.year, last.month);
+  const int32_t lastDay = daysInMonth(last.year, last.month);
   const auto position = [&](const CivilDate& date, int64_t millis) {
     return std::min(date.day, lastDay) * kMillisPerDay + floorMod(millis, kMillisPerDay);
   };
@@ -110,7 +108,7 @@ int64_t monthsBetween(int64_t from, int64_t to, bool forYears) {
 }
 
 int64_t unitsBetween(Unit unit, int64_t from, int64_t to) {
-  if (unit.months > 0) return monthsBetween(from, to, unit.months == 12) / unit.months;
+  if (unit.months > 0) return monthsBetween(from, to) / unit.months;
   // The commonest unit is spared a division by a variable.
   return unit.millis == kMillisPerDay ? (to - from) / kMillisPerDay : (to - from) / unit.millis;
 }
@@ -125,12 +123,14 @@ int64_t diffTimestamps(CheckedCall& call, Text name, Timestamp from, Timestamp t
   return unit ? unitsBetween(*unit, toMillis(from), toMillis(to)) : 0;
 }
 
-// Days and months are those of the first argument's zone.
+// Days and months are those of the first argument's zone, but as in Trino those of UTC beyond three digits.
 int64_t diffZoned(CheckedCall& call, Text name, Int128 from, Int128 to) {
   const Unit* unit = unitNamed(call, name);
   if (!unit) return 0;
+  const bool local =
+      unit->isDayOrLonger() && std::max(call.type(1).precision(), call.type(2).precision()) <= 3;
+  const ZoneId zone = local ? zoneOf(from) : kUtcZone;
   const auto millis = [&](Int128 stored) {
-    const ZoneId zone = unit->isDayOrLonger() ? zoneOf(from) : kUtcZone;
     return toMillis(ZonedTimestamp{ZonedTimestamp::unpack(stored).instant, zone}.clock());
   };
   return unitsBetween(*unit, millis(from), millis(to));
@@ -151,8 +151,12 @@ int64_t subtractTimestamps(Timestamp a, Timestamp b) {
   return toMillis(a) - toMillis(b) + floorDiv(rest + kMicrosPerMilli / 2, kMicrosPerMilli);
 }
 
+// Here all digits count, and a half in the difference of the finer ones rounds away from zero.
 int64_t subtractZoned(Int128 a, Int128 b) {
-  return toMillis(Timestamp::fromPicos((a >> kZoneBits) - (b >> kZoneBits) + kPicosPerMilli / 2));
+  const Timestamp later = ZonedTimestamp::unpack(a).instant;
+  const Timestamp earlier = ZonedTimestamp::unpack(b).instant;
+  return toMillis(later) - toMillis(earlier) +
+         (picosOfMilli(later) - picosOfMilli(earlier)) / (kPicosPerMilli / 2);
 }
 
 template <typename Time>

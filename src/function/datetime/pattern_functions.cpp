@@ -39,9 +39,10 @@ Text printTimestamp(CheckedCall& call, Timestamp time, Text format) {
 }
 
 template <Compiler kCompile>
-Text printZoned(CheckedCall& call, Int128 time, Text format) {
+Text printZoned(CheckedCall& call, Int128 stored, Text format) {
   const TimePattern* pattern = compiled(call, format, kCompile);
-  return pattern ? print(call, *pattern, ZonedTimestamp::unpack(time)) : Text();
+  const ZonedTimestamp time = ZonedTimestamp::unpack(stored);
+  return pattern ? print(call, *pattern, {time.instant.rounded(3), time.zone}) : Text();
 }
 
 std::optional<ZonedTimestamp> read(CheckedCall& call, Text text, Text format, Compiler compile) {

@@ -24,6 +24,9 @@ inline NoValue failOutOfRange(CheckedCall& call) {
 }
 
 inline int64_t toMillis(Timestamp timestamp) { return floorDiv(timestamp.micros, kMicrosPerMilli); }
+inline int64_t picosOfMilli(Timestamp timestamp) {
+  return floorMod(timestamp.micros, kMicrosPerMilli) * kPicosPerMicro + timestamp.picos;
+}
 
 // What a clock shows for a timestamp with or without a zone.
 inline Timestamp clockOf(Timestamp timestamp) { return timestamp; }

@@ -96,9 +96,8 @@ Int128 fromUnixNanos(CheckedCall& call, Int128 unscaled) {
 // Milliseconds and the rest are converted apart, which decides the last bit as Trino does.
 double toUnixTime(Int128 stored) {
   const Timestamp instant = ZonedTimestamp::unpack(stored).instant;
-  const int64_t picos = floorMod(instant.micros, kMicrosPerMilli) * kPicosPerMicro + instant.picos;
   return static_cast<double>(toMillis(instant)) / kMillisPerSecond +
-         static_cast<double>(picos) / kPicosPerSecond;
+         static_cast<double>(picosOfMilli(instant)) / kPicosPerSecond;
 }
 
 ZonedTimestamp startOf(const Call& call) { return {{call.session().startMicros}, call.session().zone}; }
