@@ -64,8 +64,14 @@ void orderInput(AggregateCall& call, std::span<const ExprPtr> written, std::span
 
 // In ORDER BY, an output's name hides a source column, even inside a call that cannot use outputs.
 void refuseOutputs(const Expression& call, const Scope& outputs) {
-  const Expression* name = findNode(
-      call, [&](const Expression& node) { return node.is(Kind::kName) && outputs.findHere(node.names); });
+  const auto isParameter = [&](const ast::Identifier& name) {
+    return findNode(call, [&](const Expression& node) {
+      return node.is(Kind::kLambda) && std::ranges::count(node.names, name.name, &ast::Identifier::name) > 0;
+    });
+  };
+  const Expression* name = findNode(call, [&](const Expression& node) {
+    return node.is(Kind::kName) && outputs.findHere(node.names) && !isParameter(node.names.front());
+  });
   if (name) {
     failAt(name->position, ErrorCode::kColumnNotFound,
            "Invalid reference to output projection attribute from ORDER BY aggregation");

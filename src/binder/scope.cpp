@@ -49,6 +49,9 @@ const Field* Scope::findHere(std::span<const ast::Identifier> name) const {
 Scope::Match Scope::find(std::span<const ast::Identifier> name) const {
   for (const Scope* scope = this; scope; scope = scope->outer_) {
     if (const Field* field = scope->findHere(name)) return {field, scope};
+    // In t.x, a row named t, such as a lambda's parameter, hides a relation t further out.
+    const Field* row = name.size() > 1 ? scope->findHere(name.first(1)) : nullptr;
+    if (row && row->column.type.is(TypeKind::kRow)) break;
   }
   return {};
 }
