@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-
+from harness import PATIENCE, serve, write_etc
 from session import Session
 from verdicts import Json, Outcome, Verdict, judge
-from harness import PATIENCE, serve, write_etc
 
 HERE = Path(__file__).parent
 TOPICS = sorted((HERE / "cases").glob("*.jsonl"))
