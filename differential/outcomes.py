@@ -65,7 +65,12 @@ def _same(a: Any, b: Any, tolerance: float) -> bool:
 
 def judge(ours: Outcome, reference: Outcome) -> Verdict:
     if ours.error and reference.error:
-        return Verdict.AGREED if ours.error == reference.error else Verdict.OTHER_ERROR
+        # Trino has no name for some faults of input, such as an overflow inside a date function.
+        return (
+            Verdict.AGREED
+            if reference.error in (ours.error, "GENERIC_INTERNAL_ERROR")
+            else Verdict.OTHER_ERROR
+        )
     if ours.error or reference.error:
         return Verdict.REFUSED if ours.error else Verdict.ONLY_REFERENCE_FAILED
     tolerance = 1e-6 if "real" in reference.types else 1e-9
