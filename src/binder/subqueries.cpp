@@ -1,7 +1,6 @@
 // A subquery becomes a join that adds one column to the rows of the enclosing query.
 #include "binder/expressions.h"
 #include "binder/nested_values.h"
-#include "binder/projection.h"
 #include "binder/typing.h"
 
 namespace rubato::binder {
@@ -10,23 +9,16 @@ namespace {
 using ast::Expression;
 using Kind = ast::ExpressionKind;
 
-// Several columns become one row, before the join, so that no match gives NULL and not a row of NULLs.
-Relation asOneColumn(const Relation& subquery, Binding& binding) {
+// Several columns make a row; as in Trino, a row of NULLs if the subquery gives none.
+ExprPtr scalarValue(Relation subquery, SourcePosition position, const Site& site) {
+  site.prerequisites.addSubquery({.kind = JoinKind::kSingle}, std::move(subquery.plan), position);
   std::vector<ExprPtr> values;
   std::vector<std::string> names;
   for (const Field& field : subquery.fields) {
     values.push_back(makeColumn(field.column));
     names.push_back(field.spelling);
   }
-  Projection projection(binding, *subquery.plan);
-  const Column row = projection.add(makeRow(std::move(values), std::move(names)), "row");
-  return {projection.over(subquery.plan), {{.column = row}}};
-}
-
-ExprPtr scalarValue(Relation subquery, SourcePosition position, const Site& site) {
-  if (subquery.fields.size() != 1) subquery = asOneColumn(subquery, site.binding());
-  site.prerequisites.addSubquery({.kind = JoinKind::kSingle}, std::move(subquery.plan), position);
-  return makeColumn(subquery.fields.front().column);
+  return values.size() == 1 ? values[0] : makeRow(std::move(values), std::move(names));
 }
 
 ExprPtr mark(PlanPtr subquery, ExprPtr test, SourcePosition position, const Site& site) {

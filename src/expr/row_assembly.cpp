@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "expr/row_bits.h"
-#include "vector/vector_builder.h"
+#include "function/nested/nested_vectors.h"
 #include "vector/vector_ops.h"
 
 namespace rubato {
@@ -23,13 +23,16 @@ void scatter(const T* values, const Vector& encoding, Rows rows, T* out) {
 }
 
 VectorPtr assembleNested(const Type& type, uint32_t size, std::span<const Piece> pieces) {
-  VectorBuilder builder(type);
-  PodVector<uint32_t> order(size);
+  std::vector<VectorPtr> sources;
+  PodVector<Pick> picks(size, {Pick::kNull, 0});
   for (const Piece& piece : pieces) {
-    for (size_t i = 0; i < piece.rows.size(); ++i) order[piece.rows[i]] = builder.size() + i;
-    builder.append(*piece.vector);
+    // With NULLs left out there is often one source, whose elements then need no copy.
+    if (piece.vector->isConstant() && piece.vector->isNull(0)) continue;
+    const auto source = static_cast<uint32_t>(sources.size());
+    for (uint32_t i = 0; i < piece.rows.size(); ++i) picks[piece.rows[i]] = {source, i};
+    sources.push_back(piece.vector);
   }
-  return take(builder.finish(), order.first(size));
+  return gatherPicks(type, sources, picks.first(size));
 }
 
 BufferPtr eitherFlag(const BufferPtr& a, const BufferPtr& b, uint32_t size) {

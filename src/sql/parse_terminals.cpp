@@ -85,9 +85,9 @@ int64_t integerValue(const Token& token, bool negative, SourcePosition position)
 }
 
 ast::TypeName rowField(TokenCursor& tokens) {
-  std::string name = atNameBeforeType(tokens) ? identifier(tokens).spelling : "";
+  const ast::Identifier name = atNameBeforeType(tokens) ? identifier(tokens) : ast::Identifier();
   ast::TypeName field = typeName(tokens);
-  field.fieldName = std::move(name);
+  field.fieldName = name.quoted ? name.spelling : name.name;
   return field;
 }
 

@@ -1,6 +1,8 @@
 // Functions that take values of any type.
 #include <cmath>
 
+#include "function/nested/batch_call.h"
+#include "function/nested/nested_comparison.h"
 #include "function/row_function.h"
 #include "type/value.h"
 
@@ -21,6 +23,23 @@ T extreme(Call& call) {
 }
 
 template <bool kGreatest>
+VectorPtr extremeOfNested(const BatchCall& call) {
+  PodVector<Pick> picks(call.rows);
+  for (uint32_t row = 0; row < call.rows; ++row) {
+    Pick& best = picks[row] = {0, row};
+    try {
+      for (uint32_t i = 1; i < call.arguments.size(); ++i) {
+        const int order = orderCells({*call.arguments[i], row}, {*call.arguments[best.source], row});
+        if (kGreatest ? order > 0 : order < 0) best.source = i;
+      }
+    } catch (const Error& error) {
+      call.errors.add(row, std::make_shared<Error>(error));
+    }
+  }
+  return gatherPicks(call.resultType, call.arguments, picks.first(call.rows));
+}
+
+template <bool kGreatest>
 void extremeOfType(ScalarFunction& function) {
   switch (function.resultType.physical()) {
     case Physical::kBool:
@@ -33,7 +52,7 @@ void extremeOfType(ScalarFunction& function) {
     case Physical::kString:
       return perRow<extreme<std::string_view, kGreatest>>(function);
     default:
-      fail(ErrorCode::kNotSupported, "{} is not supported for {}", function.name, function.resultType);
+      return perCheckedBatch<extremeOfNested<kGreatest>>(function);
   }
 }
 
@@ -64,9 +83,9 @@ bool failWithCode(CheckedCall& call, int64_t number, std::string_view message) {
 
 void registerGenericFunctions(FunctionRegistry& registry) {
   registry.scalar("greatest", {"The largest argument, or NULL if any is NULL.", "greatest(1, 2.5, 2)", "2.5"},
-                  {{"(T...) -> T", extremeOfType<true>}});
+                  {{"(T:orderable...) -> T", extremeOfType<true>}});
   registry.scalar("least", {"The smallest argument, or NULL if any is NULL.", "least('b', 'a')", "a"},
-                  {{"(T...) -> T", extremeOfType<false>}});
+                  {{"(T:orderable...) -> T", extremeOfType<false>}});
   registry.scalar("typeof", {"The name of the argument's type.", "typeof(1.50)", "decimal(3,2)"},
                   {{"(T) -> varchar", typeOf}});
   registry.scalar(
