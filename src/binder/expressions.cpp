@@ -163,9 +163,15 @@ ExprPtr bindPositive(const Expression& node, const Site& site) {
     case Kind::kArray:
       return bindArray(node, site);
     case Kind::kRow:
-      return bindRow(node, site);
+      return makeRow(bindAll(node.arguments, site));
   }
   bug("unknown kind of expression");
+}
+
+// ROW(x, x) doubles a type, so the parts of nested types count toward the size of the plan.
+void countParts(const Type& type, Binding& binding) {
+  binding.grow(std::ssize(type.children()));
+  for (const Type& child : type.children()) countParts(child, binding);
 }
 
 // The walk costs no more than it counts, so the limit also bounds its time.
@@ -183,6 +189,9 @@ ExprPtr bindExpression(const Expression& node, const Site& site) {
       return makeColumn(*key);
   }
   ExprPtr bound = withPosition(node.position, [&] { return bindPositive(node, site); });
+  if (!node.is(Kind::kName) && bound->type.isNested()) {
+    withPosition(node.position, [&] { countParts(bound->type, site.binding()); });
+  }
   return node.negated && !node.is(Kind::kInterval) ? makeNot(std::move(bound)) : bound;
 }
 

@@ -12,12 +12,6 @@ namespace {
 
 using ast::Expression;
 
-// ROW(x, x) doubles a type, so the parts of nested types count toward the size of the plan.
-void countParts(const Type& type, Binding& binding) {
-  binding.grow(std::ssize(type.children()));
-  for (const Type& child : type.children()) countParts(child, binding);
-}
-
 ExprPtr fieldAt(ExprPtr row, size_t index) {
   ScalarFunctionPtr reader = fieldReader(row->type, index);
   return makeCall(std::move(reader), {std::move(row)});
@@ -48,7 +42,6 @@ ExprPtr bindArray(const Expression& node, const Site& site) {
   for (size_t i = 0; i < elements.size(); ++i) {
     common = unify(common, elements[i]->type, "All ARRAY elements", node.arguments[i]->position);
   }
-  countParts(common, site.binding());
   for (ExprPtr& element : elements) element = coerce(std::move(element), common);
   ScalarFunctionPtr constructor = arrayConstructor(common, elements.size());
   return makeCall(std::move(constructor), std::move(elements));
@@ -65,12 +58,6 @@ ExprPtr bindSubscript(const Expression& node, const Site& site) {
   std::vector<ExprPtr> operands{std::move(base), bindExpression(subscript, site)};
   ScalarFunctionPtr function = resolveOperator(Operator::kSubscript, typesOf(operands));
   return makeCall(std::move(function), std::move(operands));
-}
-
-ExprPtr bindRow(const Expression& node, const Site& site) {
-  std::vector<ExprPtr> fields = bindAll(node.arguments, site);
-  for (const ExprPtr& field : fields) countParts(field->type, site.binding());
-  return makeRow(std::move(fields));
 }
 
 ExprPtr makeRow(std::vector<ExprPtr> fields, std::vector<std::string> names) {

@@ -7,7 +7,6 @@ namespace rubato::binder {
 
 ExprPtr bindArray(const ast::Expression& node, const Site& site);
 ExprPtr bindSubscript(const ast::Expression& node, const Site& site);
-ExprPtr bindRow(const ast::Expression& node, const Site& site);
 ExprPtr makeRow(std::vector<ExprPtr> fields, std::vector<std::string> names = {});
 // The field that the last of the node's names means.
 ExprPtr namedField(ExprPtr row, const ast::Expression& node);

@@ -66,7 +66,9 @@ void write(Writer& out, const ast::Identifier& name) { writeName(out, name.spell
 void write(Writer& out, const ast::QualifiedName& name) { writeSeparated(out, name.parts, "."); }
 
 void write(Writer& out, const ast::TypeName& type) {
-  if (!type.fieldName.empty()) out(BareName{type.fieldName});
+  // Only quotes keep the capitals of a field's name.
+  const std::string& field = type.fieldName;
+  if (!field.empty()) writeName(out, field, mayBeKeyword(field) || field != asciiLower(field));
   const bool plain = type.numbers.empty() && type.children.empty();
   if (plain && isIntervalType(type.base)) return out(Keywords{type.base});
   const bool zoned = type.base == "time with time zone" || type.base == "timestamp with time zone";

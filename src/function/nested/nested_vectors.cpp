@@ -18,9 +18,10 @@ VectorPtr withLeaf(const Vector& encoded, VectorPtr leaf) {
 
 template <typename T>
 void gatherValues(std::span<const VectorPtr> sources, std::span<const Pick> picks, T* out) {
-  if (sources.size() == 1 && sources[0]->isFlat()) {
-    const T* values = sources[0]->values<T>();
-    for (const Pick pick : picks) *out++ = pick.source == Pick::kNull ? T{} : values[pick.row];
+  if (std::ranges::all_of(sources, &Vector::isFlat)) {
+    std::vector<const T*> values(sources.size());
+    std::ranges::transform(sources, values.begin(), &Vector::values<T>);
+    for (const Pick pick : picks) *out++ = pick.source == Pick::kNull ? T{} : values[pick.source][pick.row];
     return;
   }
   for (const Pick pick : picks)
