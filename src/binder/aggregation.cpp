@@ -129,7 +129,6 @@ size_t Aggregation::computedKey(const Expression& node, const std::string& name)
 }
 
 size_t Aggregation::addKey(const ExprPtr& value, const std::string& name) {
-  requireComparable(value->type, {});
   const Column column = keyValues_.add(value, name);
   grouping_.keys.push_back({makeColumn(column), column});
   return grouping_.keys.size() - 1;
@@ -156,7 +155,6 @@ AggregateCall Aggregation::bindCall(const Expression& call) {
   AggregateCall bound{.function = function, .distinct = clauses.distinct};
   for (size_t i = 0; i < written.size(); ++i) {
     bound.arguments.push_back(coerce(written[i], bound.function->parameterTypes[i]));
-    if (clauses.distinct) requireComparable(bound.arguments[i]->type, call.position);
   }
   if (clauses.filter) bound.filter = bindCondition(*clauses.filter, "Filter expression", site);
   orderInput(bound, written, clauses.orderBy, site);

@@ -1,7 +1,6 @@
 #include "binder/queries.h"
 
 #include "binder/ordering.h"
-#include "binder/typing.h"
 #include "binder/with_clause.h"
 #include "sql/extended_syntax.h"
 #include "sql/limits.h"
@@ -39,9 +38,8 @@ Relation planQuery(const ast::Query& query, const Surroundings& surroundings) {
 
 PlanPtr oneEmptyRow(Binding& binding) { return binding.plan(Values{.rows = {{}}}); }
 
-PlanPtr distinctRows(Binding& binding, PlanPtr input, SourcePosition position) {
+PlanPtr distinctRows(Binding& binding, PlanPtr input) {
   Aggregate distinct{input->outputs()};
-  for (const Column& column : distinct.keys) requireComparable(column.type, position);
   return binding.plan(std::move(distinct), {std::move(input)});
 }
 

@@ -39,6 +39,6 @@ Relation planJoin(const ast::Join& join, SourcePosition position, const Scope* l
 
 // What a SELECT without FROM reads.
 PlanPtr oneEmptyRow(Binding& binding);
-PlanPtr distinctRows(Binding& binding, PlanPtr input, SourcePosition position);
+PlanPtr distinctRows(Binding& binding, PlanPtr input);
 
 }  // namespace rubato::binder

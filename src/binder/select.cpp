@@ -126,7 +126,7 @@ Relation planOutputs(const ast::Select& select, const ast::Query& query, PlanPtr
   plan = prerequisites.attach(binding, windows.over(std::move(plan)));
   if (!select.distinct && !query.orderBy.empty()) projection.includeAll(plan->outputs());
   plan = orderingWindows.over(projection.over(std::move(plan)));
-  if (select.distinct) plan = distinctRows(binding, std::move(plan), query.position);
+  if (select.distinct) plan = distinctRows(binding, std::move(plan));
   return orderAndLimit({std::move(plan), std::move(outputs)}, ordering, query, binding);
 }
 

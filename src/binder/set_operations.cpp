@@ -61,7 +61,6 @@ PlanPtr numberCopies(PlanPtr input, Binding& binding) {
 PlanPtr matchRows(JoinKind kind, PlanPtr left, PlanPtr right, Binding& binding) {
   Join join{.kind = kind};
   for (size_t i = 0; i < left->outputs().size(); ++i) {
-    requireComparable(left->outputs()[i].type, {});
     join.keys.push_back({left->outputs()[i], right->outputs()[i], true});
   }
   return binding.plan(std::move(join), {std::move(left), std::move(right)});
@@ -69,7 +68,7 @@ PlanPtr matchRows(JoinKind kind, PlanPtr left, PlanPtr right, Binding& binding) 
 
 PlanPtr combine(const ast::SetOperation& operation, std::vector<PlanPtr> inputs, Binding& binding) {
   const auto finish = [&](PlanPtr plan) {
-    return operation.all ? plan : distinctRows(binding, std::move(plan), {});
+    return operation.all ? plan : distinctRows(binding, std::move(plan));
   };
   if (operation.op == SetOperator::kUnion) return finish(unionAll(std::move(inputs), binding));
 

@@ -50,8 +50,6 @@ Comparison comparisonOf(std::string_view symbol) {
   return static_cast<Comparison>(std::ranges::find(kSymbols, symbol) - kSymbols.begin());
 }
 
-void requireComparable(const Type& /*type*/, SourcePosition /*position*/) {}
-
 void requireOrderable(const Type& type, SourcePosition position) {
   if (isOrderable(type)) return;
   failAt(position, ErrorCode::kTypeMismatch,

@@ -24,9 +24,6 @@ ExprPtr compare(Comparison comparison, ExprPtr left, ExprPtr right);
 // "<=" as a comparison.
 Comparison comparisonOf(std::string_view symbol);
 
-// For what is compared, sorted, grouped or joined on.
-void requireComparable(const Type& type, SourcePosition position);
-
 // For a sort key.
 void requireOrderable(const Type& type, SourcePosition position);
 

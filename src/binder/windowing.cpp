@@ -110,7 +110,6 @@ Windowing::Specification Windowing::bindSpecification(const ast::Window& syntax,
   for (const Expression* operand : operandsOf(syntax)) refuseNestedWindows(*operand, "window specification");
   for (const auto& key : syntax.partitionBy) {
     const Column column = keyColumn(*key, site);
-    requireComparable(column.type, key->position);
     if (std::ranges::count(result.partition, column) == 0) result.partition.push_back(column);
   }
   for (const ast::SortItem& item : syntax.orderBy) {

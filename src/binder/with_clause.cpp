@@ -48,7 +48,7 @@ Relation WithClause::plan(size_t index) {
     Relation rows = scanOf(recursions_[index], outside_.binding);
     // As in Trino, duplicates go only at the end, so UNION does not stop a cycle.
     if (!std::get<ast::SetOperation>(named.query->body).all) {
-      rows.plan = distinctRows(outside_.binding, rows.plan, named.query->position);
+      rows.plan = distinctRows(outside_.binding, rows.plan);
     }
     return rows;
   }
