@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "binder/aggregate_arguments.h"
 #include "binder/syntax_search.h"
 #include "binder/typing.h"
 #include "function/functions.h"
@@ -39,9 +40,16 @@ void checkClauses(const ast::CallClauses& clauses, const WindowFunction& functio
 WindowCall bindWindowCall(const Expression& node, const std::string& name, const Site& site) {
   const ast::CallClauses& clauses = *node.clauses;
   for (const auto& argument : node.arguments) refuseNestedWindows(*argument, "window function arguments");
-  WindowCall call{.arguments = bindAll(node.arguments, site),
-                  .ignoreNulls = clauses.ignoreNulls.value_or(false)};
-  call.function = resolveWindow(name, typesOf(call.arguments));
+  WindowCall call{.ignoreNulls = clauses.ignoreNulls.value_or(false)};
+  if (!node.arguments.empty() && node.arguments.back()->is(ast::ExpressionKind::kLambda)) {
+    auto [aggregate, values] = bindAggregateArguments(node, site);
+    call.function = {name, WindowKind::kAggregate, aggregate->parameterTypes, aggregate->resultType,
+                     aggregate};
+    call.arguments = std::move(values);
+  } else {
+    call.arguments = bindAll(node.arguments, site);
+    call.function = resolveWindow(name, typesOf(call.arguments));
+  }
   checkClauses(clauses, call.function);
   for (size_t i = 0; i < call.arguments.size(); ++i) {
     call.arguments[i] = coerce(call.arguments[i], call.function.parameterTypes[i]);
