@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+from bench import families
 from bench.answers import difference
 from bench.engines import PEERS, Engine, rubato
 from bench.lab import Lab
@@ -17,6 +18,9 @@ from bench.servers import BenchError
 TPCH = [f"q{number:02}" for number in range(1, 23)]
 # The least that a time counts as, once the round trip is taken off.
 RESOLUTION_SECONDS = 1e-4
+
+# A query for Rubato, and for its peer.
+type Texts = tuple[str, str]
 
 
 def positive(text: str) -> int:
@@ -31,10 +35,16 @@ def query_names(text: str) -> list[str]:
         name = "q" + word.removeprefix("q").zfill(2)
         if word == "tpch":
             names += TPCH
-        elif word == "count" or name in TPCH:
-            names.append(word if word == "count" else name)
+        elif word == "families":
+            names += families.QUERIES
+        elif word == "count" or word in families.QUERIES:
+            names.append(word)
+        elif name in TPCH:
+            names.append(name)
         else:
-            raise argparse.ArgumentTypeError(f"'{word}' is not 1 to 22, 'tpch' or 'count'")
+            raise argparse.ArgumentTypeError(
+                f"'{word}' is not 1 to 22, 'tpch', 'count', 'families' or a family"
+            )
     return names
 
 
@@ -53,9 +63,9 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def median_seconds(engines: Sequence[Engine], sql: str, repeats: int) -> list[float]:
+def median_seconds(engines: Sequence[Engine], texts: Texts, repeats: int) -> list[float]:
     """The engines take turns, so that a slow spell of the machine hits all alike."""
-    rounds = [[engine.run(sql).seconds for engine in engines] for _ in range(repeats)]
+    rounds = [[e.run(sql).seconds for e, sql in zip(engines, texts, strict=False)] for _ in range(repeats)]
     return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
 
@@ -65,21 +75,21 @@ def print_times(label: str, seconds: Sequence[float], note: str = "") -> None:
     print(f"{label:8}{''.join(cells)}  {note}".rstrip(), flush=True)
 
 
-def compare(engines: Sequence[Engine], queries: dict[str, str], repeats: int) -> bool:
+def compare(engines: Sequence[Engine], queries: dict[str, Texts], repeats: int) -> bool:
     """Prints a line for each query, and says whether all ran and agreed."""
-    round_trips = median_seconds(engines, "SELECT 1", 21)
+    round_trips = median_seconds(engines, ("SELECT 1", "SELECT 1"), 21)
     tpch: list[list[float]] = []
     all_agree = True
-    for name, sql in queries.items():
+    for name, texts in queries.items():
         try:
-            ours, *theirs = (engine.run(sql).rows for engine in engines)
-            totals = median_seconds(engines, sql, repeats)
+            ours, *theirs = (engine.run(sql).rows for engine, sql in zip(engines, texts, strict=False))
+            totals = median_seconds(engines, texts, repeats)
         except BenchError as error:
             print(f"{name:8}FAILED: {error}", flush=True)
             all_agree = False
             continue
         seconds = [max(t - trip, RESOLUTION_SECONDS) for t, trip in zip(totals, round_trips, strict=True)]
-        mismatch = difference(sql, ours, theirs[0]) if theirs else None
+        mismatch = difference(texts[0], ours, theirs[0]) if theirs else None
         all_agree &= mismatch is None
         print_times(name, seconds, f"ANSWERS DIFFER: {mismatch}" if mismatch else "")
         if name in TPCH:
@@ -91,17 +101,25 @@ def compare(engines: Sequence[Engine], queries: dict[str, str], repeats: int) ->
     return all_agree
 
 
-def run_format(file_format: str, arguments: argparse.Namespace) -> bool:
+def run_all(arguments: argparse.Namespace) -> list[bool]:
     lab = Lab(arguments.lab)
-    queries = {name: lab.query(name) for name in arguments.queries}
-    data = lab.data(arguments.scale, file_format)
+    outcomes = []
+    if tpch := {name: (lab.query(name),) * 2 for name in arguments.queries if name not in families.QUERIES}:
+        for file_format in list(PEERS) if arguments.format == "both" else [arguments.format]:
+            outcomes.append(run(lab.data(arguments.scale, file_format), file_format, tpch, arguments))
+    if chosen := {name: texts for name, texts in families.QUERIES.items() if name in arguments.queries}:
+        outcomes.append(run(lab.family_data(), "parquet", chosen, arguments))
+    return outcomes
+
+
+def run(data: Path, file_format: str, queries: dict[str, Texts], arguments: argparse.Namespace) -> bool:
     with ExitStack() as stack:
         ours, peak_bytes = stack.enter_context(rubato(data, arguments.threads))
         engines = [ours]
         if not arguments.no_peers:
             engines.append(stack.enter_context(PEERS[file_format](data, arguments.threads)))
         names = " against ".join(engine.name for engine in engines)
-        print(f"\n{names}: {file_format}, scale {arguments.scale}, {arguments.threads} threads")
+        print(f"\n{names}: {data.name}, {arguments.threads} threads")
         print(f"{'query':8}{'Rubato ms':>10}" + f"{'peer ms':>10}{'speedup':>9}" * (len(engines) - 1))
         all_agree = compare(engines, queries, arguments.repeats)
         print(f"Rubato's peak resident memory: {peak_bytes() / 2**20:.0f} MiB")
@@ -112,9 +130,8 @@ def main() -> int:
     arguments = parse_arguments()
     # Every engine inherits this, so helper threads cannot borrow further cores.
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: arguments.threads])
-    formats = list(PEERS) if arguments.format == "both" else [arguments.format]
     try:
-        outcomes = [run_format(file_format, arguments) for file_format in formats]
+        outcomes = run_all(arguments)
     except BenchError as error:
         print(f"bench: {error}", file=sys.stderr)
         return 1

@@ -79,8 +79,8 @@ def duckdb_on_parquet(data: Path, threads: int) -> Iterator[Engine]:
     settings: dict[str, str | bool | int] = {"threads": threads, "enable_external_file_cache": False}
     with duckdb.connect(config=settings) as connection:
         connection.execute("SET parquet_metadata_cache = true")
-        for table in TABLES:
-            connection.execute(f"CREATE VIEW {table} AS FROM read_parquet({quoted(data / table / '*')})")
+        for table in data.iterdir():
+            connection.execute(f"CREATE VIEW {table.name} AS FROM read_parquet({quoted(table / '*')})")
 
         def execute(sql: str) -> Rows:
             return list(connection.execute(sql).fetchall())

@@ -12,6 +12,7 @@ from pathlib import Path
 import duckdb
 import pyarrow.dataset
 
+from bench import families
 from bench.places import BENCH, CACHE, ROOT
 from bench.servers import HOST, Client, free_port, serving
 
@@ -47,6 +48,15 @@ class Lab:
                         _write_orc(client, f"sf{scale}", staging)
                 else:
                     _write_parquet(self.data(scale, "orc"), staging)
+        return folder
+
+    def family_data(self) -> Path:
+        folder = self._folder / "data" / "families-parquet"
+        if not folder.exists():
+            with _staged(folder) as staging:
+                (staging / "t").mkdir()
+                rows = f"{families.TABLE} FROM range({families.ROWS})"
+                duckdb.sql(f"COPY ({rows}) TO {quoted(staging / 't' / '0.parquet')}")
         return folder
 
 
