@@ -73,23 +73,57 @@ PodVector<uint32_t> unsorted(uint32_t rows) {
   return order;
 }
 
-// Words that cut the rows into about equal buckets, whose count is a power of two.
-std::vector<uint64_t> chooseSplitters(const SortColumn& column, uint32_t rows, size_t buckets) {
-  constexpr size_t kSamplesPerBucket = 32;
-  std::vector<uint64_t> samples(buckets * kSamplesPerBucket);
-  for (size_t i = 0; i < samples.size(); ++i) samples[i] = column.word(hashInt64(i + 1) % rows, 0);
-  std::ranges::sort(samples);
-  std::vector<uint64_t> splitters(buckets);
-  for (size_t i = 1; i < buckets; ++i) splitters[i] = samples[i * kSamplesPerBucket];
-  return splitters;
-}
+// Cuts the rows into about equal buckets, whose count is a power of two, by their first words. If one
+// of those is frequent enough to fill buckets, its rows are cut by the second column's.
+class Splitters {
+ public:
+  Splitters(std::span<const SortColumn> columns, uint32_t rows, size_t buckets)
+      : columns_(columns), words_(buckets), pairs_(buckets) {
+    constexpr size_t kSamplesPerBucket = 32;
+    std::vector<UInt128> samples(buckets * kSamplesPerBucket);
+    for (size_t i = 0; i < samples.size(); ++i) {
+      const uint32_t row = hashInt64(i + 1) % rows;
+      samples[i] = pairOf(columns[0].word(row, 0), columns.size() > 1 ? columns[1].word(row, 0) : 0);
+    }
+    std::ranges::sort(samples);
+    for (size_t i = 1; i < buckets; ++i) {
+      pairs_[i] = samples[i * kSamplesPerBucket];
+      words_[i] = pairs_[i] >> 64;
+    }
+    usesPairs_ = columns.size() > 1 && std::ranges::adjacent_find(words_) != words_.end();
+  }
 
-size_t bucketOf(uint64_t word, std::span<const uint64_t> splitters) {
-  size_t bucket = 0;
-  for (size_t step = splitters.size() / 2; step > 0; step /= 2)
-    bucket += word >= splitters[bucket + step] ? step : 0;
-  return bucket;
-}
+  // For the rows from `begin` on, given their first words.
+  void findBuckets(uint32_t begin, std::span<const uint64_t> words, uint8_t* buckets) const {
+    if (!usesPairs_) {
+      std::ranges::transform(words, buckets,
+                             [all = std::span(words_)](uint64_t word) { return bucketOf(word, all); });
+      return;
+    }
+    PodVector<uint64_t> seconds(words.size());
+    columns_[1].firstWords(begin, words.size(), seconds.data());
+    for (size_t i = 0; i < words.size(); ++i)
+      buckets[i] = bucketOf(pairOf(words[i], seconds[i]), std::span(pairs_));
+  }
+
+ private:
+  UInt128 pairOf(uint64_t first, uint64_t second) const {
+    return UInt128{first} << 64 | (columns_[0].undecided(first, 0) ? 0 : second);
+  }
+
+  template <typename Key>
+  static size_t bucketOf(Key key, std::span<const Key> splitters) {
+    size_t bucket = 0;
+    for (size_t step = splitters.size() / 2; step > 0; step /= 2)
+      bucket += key >= splitters[bucket + step] ? step : 0;
+    return bucket;
+  }
+
+  std::span<const SortColumn> columns_;
+  std::vector<uint64_t> words_;
+  std::vector<UInt128> pairs_;
+  bool usesPairs_ = false;
+};
 
 }  // namespace
 
@@ -112,7 +146,7 @@ PodVector<uint32_t> sortRowsInParallel(std::span<const SortColumn> columns, uint
   constexpr size_t kMaxBuckets = 256;
   if (rows < kStretch / 2 || columns.empty()) return sortRows(columns, rows, rows, query);
   const size_t buckets = std::min(std::bit_ceil(rows / kStretch + 2 * query.workers()), kMaxBuckets);
-  const std::vector<uint64_t> splitters = chooseSplitters(columns[0], rows, buckets);
+  const Splitters splitters(columns, rows, buckets);
 
   // For each stretch and bucket: first how many rows, then where the next of them goes.
   std::vector<std::vector<uint32_t>> places((rows + kStretch - 1) / kStretch, std::vector<uint32_t>(buckets));
@@ -120,9 +154,9 @@ PodVector<uint32_t> sortRowsInParallel(std::span<const SortColumn> columns, uint
   PodVector<uint8_t> rowBuckets(rows);
   forEachStretch(query, rows, kStretch, [&](size_t /*worker*/, size_t begin, uint32_t count) {
     columns[0].firstWords(begin, count, words.data() + begin);
+    splitters.findBuckets(begin, {words.data() + begin, count}, rowBuckets.data() + begin);
     uint32_t* counts = places[begin / kStretch].data();
-    for (size_t row = begin; row < begin + count; ++row)
-      ++counts[rowBuckets[row] = bucketOf(words[row], splitters)];
+    for (size_t row = begin; row < begin + count; ++row) ++counts[rowBuckets[row]];
   });
   std::vector<uint32_t> starts(buckets + 1);
   for (size_t bucket = 0; bucket < buckets; ++bucket) {

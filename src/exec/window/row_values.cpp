@@ -79,7 +79,7 @@ VectorPtr fetch(const VectorPtr& values, const VectorPtr& defaults, uint32_t beg
 }
 
 template <typename SourceOf>
-WindowColumn valuesAt(const WindowCall& call, SortedWindowRows& rows, SourceOf sourceOf) {
+WindowColumn valuesAt(const WindowCall& call, SortedWindowRows& rows, const SourceOf& sourceOf) {
   const VectorPtr values = rows.values(call.arguments[0]);
   const VectorPtr defaults = call.arguments.size() > 2 ? rows.values(call.arguments[2]) : nullptr;
   return [=](size_t /*worker*/, uint32_t begin, uint32_t count) {
