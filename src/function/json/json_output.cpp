@@ -104,7 +104,7 @@ void appendQuoted(std::string& out, std::string_view text, Astral astral) {
   while (!text.empty()) {
     size_t taken = std::ranges::find_if_not(text, isPlainAscii) - text.begin();
     if (taken > 0) {
-      out.append(text.data(), taken);
+      out += text.substr(0, taken);
     } else if (static_cast<uint8_t>(text[0]) < 0x80) {
       appendAsciiEscape(out, text[0]);
       taken = 1;

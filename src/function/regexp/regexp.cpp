@@ -9,10 +9,13 @@
 namespace rubato {
 namespace {
 
-// PCRE2 counts steps afresh for each position that it tries, so its limit alone bounds no search. It is kept
-// low; a search that passes it is repeated as a single attempt, which draws on a budget for the whole text.
+// PCRE2 counts steps afresh for each position that it tries, and a run of characters as one, so its limit
+// bounds only searches in short texts. Longer ones, and those that pass it, use a slower form of the pattern
+// that reports every step, against a budget for the whole text.
 constexpr uint32_t kStepsPerPosition = 2'000;
-constexpr int64_t kStepsPerText = 100'000'000;
+constexpr size_t kShortTextBytes = 16 << 10;
+constexpr int64_t kScannedBytesPerStep = 16;
+constexpr int64_t kStepsPerText = 30'000'000;
 constexpr int64_t kStepsPerByte = 100;
 constexpr size_t kMaxStackBytes = size_t{64} << 20;
 constexpr size_t kMaxCachedPatterns = 128;
@@ -31,7 +34,7 @@ T* allocated(T* object) {
   return object;
 }
 
-PCRE2_SPTR unitsOf(const char* text) { return reinterpret_cast<PCRE2_SPTR>(text); }
+PCRE2_SPTR unitsOf(std::string_view text) { return reinterpret_cast<PCRE2_SPTR>(text.data()); }
 
 std::string errorText(int error) {
   char text[256] = {};
@@ -48,7 +51,7 @@ Code compile(const std::string& pattern, uint32_t options) {
                                   PCRE2_EXTRA_ASCII_BSD | PCRE2_EXTRA_ASCII_BSS | PCRE2_EXTRA_ASCII_BSW);
   int error = 0;
   size_t offset = 0;
-  Code code(pcre2_compile(unitsOf(pattern.data()), pattern.size(),
+  Code code(pcre2_compile(unitsOf(pattern), pattern.size(),
                           options | PCRE2_UTF | PCRE2_UCP | PCRE2_ALT_EXTENDED_CLASS, &error, &offset,
                           context.get()));
   if (!code) fail(ErrorCode::kInvalidFunctionArgument, "{}", errorText(error));
@@ -97,27 +100,30 @@ class Regexp::Matcher {
   }
 
   bool search(size_t from) {
+    if (subject_.size() > kShortTextBytes) return searchMetered(from);
     const int outcome =
-        (native_ ? pcre2_jit_match : pcre2_match)(code_.get(), unitsOf(subject_.data()), subject_.size(),
-                                                  from, PCRE2_NO_UTF_CHECK, match_.get(), limits_.get());
-    return outcome >= 0 || (outcome != PCRE2_ERROR_NOMATCH && searchAtLength(from));
+        (native_ ? pcre2_jit_match : pcre2_match)(code_.get(), unitsOf(subject_), subject_.size(), from,
+                                                  PCRE2_NO_UTF_CHECK, match_.get(), limits_.get());
+    return outcome >= 0 || (outcome != PCRE2_ERROR_NOMATCH && searchMetered(from));
   }
 
  private:
-  // PCRE2 does not tell how many steps it took, so the limit grows by tries, each charged in full.
-  bool searchAtLength(size_t from) {
-    if (!singleAttempt_) prepareSingleAttempt();
-    int outcome = PCRE2_ERROR_MATCHLIMIT;
-    for (int64_t steps = kStepsPerPosition; outcome == PCRE2_ERROR_MATCHLIMIT && budget_ > 0;) {
-      steps = std::min({4 * steps, budget_, int64_t{INT32_MAX}});
-      pcre2_set_match_limit(wideLimits_.get(), steps);
-      outcome = pcre2_match(singleAttempt_.get(), unitsOf(subject_.data()), subject_.size(), from,
-                            PCRE2_NO_UTF_CHECK, match_.get(), wideLimits_.get());
-      budget_ -= steps;
-    }
+  static int chargeStep(pcre2_callout_block* step, void* data) {
+    Matcher& matcher = *static_cast<Matcher*>(data);
+    const auto position = static_cast<int64_t>(step->current_position);
+    matcher.budget_ -=
+        1 + std::abs(position - std::exchange(matcher.position_, position)) / kScannedBytesPerStep;
+    return matcher.budget_ < 0 ? PCRE2_ERROR_MATCHLIMIT : 0;
+  }
+
+  bool searchMetered(size_t from) {
+    if (!metered_) prepareMetered();
+    position_ = static_cast<int64_t>(from);
+    const int outcome = pcre2_match(metered_.get(), unitsOf(subject_), subject_.size(), from,
+                                    PCRE2_NO_UTF_CHECK, match_.get(), wideLimits_.get());
     if (outcome >= 0 || outcome == PCRE2_ERROR_NOMATCH) return outcome >= 0;
     if (outcome == PCRE2_ERROR_MATCHLIMIT) {
-      fail(ErrorCode::kExceededCpuLimit, "A regular expression backtracks too much on a text of {} bytes",
+      fail(ErrorCode::kExceededCpuLimit, "A regular expression takes too many steps on a text of {} bytes",
            subject_.size());
     }
     fail(ErrorCode::kExceededFunctionMemoryLimit,
@@ -125,10 +131,12 @@ class Regexp::Matcher {
          subject_.size());
   }
 
-  void prepareSingleAttempt() {
-    singleAttempt_ = compile("(?s:.*?)\\K(?:" + pattern_ + ')', PCRE2_ANCHORED);
-    pcre2_jit_compile(singleAttempt_.get(), PCRE2_JIT_COMPLETE);
+  void prepareMetered() {
+    metered_ = compile(pattern_, PCRE2_AUTO_CALLOUT);
+    pcre2_jit_compile(metered_.get(), PCRE2_JIT_COMPLETE);
     wideLimits_.reset(allocated(pcre2_match_context_copy(limits_.get())));
+    pcre2_set_match_limit(wideLimits_.get(), UINT32_MAX);
+    pcre2_set_callout(wideLimits_.get(), chargeStep, this);
     stack_.reset(pcre2_jit_stack_create(size_t{32} << 10, kMaxStackBytes, nullptr));
     pcre2_jit_stack_assign(wideLimits_.get(), nullptr, stack_.get());
   }
@@ -140,13 +148,14 @@ class Regexp::Matcher {
   Owned<pcre2_match_data, pcre2_match_data_free> match_;
   Owned<pcre2_match_context, pcre2_match_context_free> limits_;
 
-  Code singleAttempt_;
+  Code metered_;
   Owned<pcre2_jit_stack, pcre2_jit_stack_free> stack_;
   Owned<pcre2_match_context, pcre2_match_context_free> wideLimits_;
 
   std::string_view subject_;
   std::string copy_;
   int64_t budget_ = 0;
+  int64_t position_ = 0;
 };
 
 Regexp::Regexp(std::string_view pattern)
@@ -159,7 +168,7 @@ Regexp::Regexp(std::string_view pattern)
 Regexp::~Regexp() = default;
 
 std::optional<size_t> Regexp::groupNamed(std::string_view name) const {
-  const int number = pcre2_substring_number_from_name(matcher_->code(), unitsOf(std::string(name).c_str()));
+  const int number = pcre2_substring_number_from_name(matcher_->code(), unitsOf(std::string(name)));
   return number > 0 ? std::optional<size_t>(number) : std::nullopt;
 }
 
