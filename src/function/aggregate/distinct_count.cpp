@@ -46,8 +46,10 @@ double linearCount(double buckets, double empty) { return buckets * std::log(buc
 // What the empty registers add to the sum in Ertl's estimator (2017), which needs no table of biases.
 double ertlSigma(double emptyShare) {
   double sum = emptyShare;
-  for (double power = emptyShare * emptyShare, factor = 1; power > 0; power *= power, factor *= 2) {
-    sum += power * factor;
+  double power = emptyShare;
+  for (int doublings = 0; power > 0; ++doublings) {
+    power *= power;
+    sum += std::ldexp(power, doublings);
   }
   return sum;
 }

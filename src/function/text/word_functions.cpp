@@ -13,11 +13,13 @@ namespace {
 
 using Text = std::string_view;
 
+bool isAsciiByte(char byte) { return static_cast<uint8_t>(byte) < 0x80; }
+
 // False if the text is not valid UTF-8.
 bool decodeAll(Text text, std::u32string& out) {
   out.clear();
   for (size_t i = 0; i < text.size(); i = utf8::next(text, i)) {
-    const int32_t codePoint = text[i] >= 0 ? text[i] : utf8::decode(text, i);
+    const int32_t codePoint = isAsciiByte(text[i]) ? text[i] : utf8::decode(text, i);
     if (codePoint == utf8::kInvalid) return false;
     out += static_cast<char32_t>(codePoint);
   }
@@ -127,7 +129,7 @@ Text translate(Call& call, Text text, Text from, Text to) {
   std::string& out = call.scratch();
   for (size_t i = 0; i < text.size(); i = utf8::next(text, i)) {
     const int32_t mapped =
-        text[i] >= 0 ? translation.ascii[text[i]] : translation.lookUp(utf8::decode(text, i));
+        isAsciiByte(text[i]) ? translation.ascii[text[i]] : translation.lookUp(utf8::decode(text, i));
     if (mapped >= 0x80) {
       utf8::append(out, mapped);
     } else if (mapped >= 0) {
