@@ -36,22 +36,22 @@ class RadixText {
 
   void encode(std::string_view bytes, char* out) const {
     for (; bytes.size() >= kGroupBytes; bytes.remove_prefix(kGroupBytes), out += kGroupDigits) {
-      encodeGroup(bytes.data(), kGroupBytes, out);
+      encodeGroup(bytes, kGroupBytes, out);
     }
-    if (!bytes.empty()) encodeGroup(bytes.data(), bytes.size(), out);
+    if (!bytes.empty()) encodeGroup(bytes, bytes.size(), out);
   }
 
   // False if something is not a digit.
   bool decode(std::string_view digits, char* out) const {
     bool valid = true;
     for (; digits.size() >= kGroupDigits; digits.remove_prefix(kGroupDigits), out += kGroupBytes) {
-      valid &= decodeGroup(digits.data(), kGroupDigits, out);
+      valid &= decodeGroup(digits, kGroupDigits, out);
     }
-    return decodeGroup(digits.data(), digits.size(), out) && valid;
+    return decodeGroup(digits, digits.size(), out) && valid;
   }
 
  private:
-  [[gnu::always_inline]] void encodeGroup(const char* bytes, size_t count, char* out) const {
+  [[gnu::always_inline]] void encodeGroup(std::string_view bytes, size_t count, char* out) const {
     uint64_t group = 0;
     for (size_t i = 0; i < kGroupBytes; ++i)
       group = group << 8 | (i < count ? static_cast<uint8_t>(bytes[i]) : 0);
@@ -60,7 +60,7 @@ class RadixText {
     }
   }
 
-  [[gnu::always_inline]] bool decodeGroup(const char* digits, size_t count, char* out) const {
+  [[gnu::always_inline]] bool decodeGroup(std::string_view digits, size_t count, char* out) const {
     uint64_t group = 0;
     uint8_t seen = 0;
     for (size_t i = 0; i < kGroupDigits; ++i) {

@@ -35,9 +35,8 @@ std::pair<size_t, size_t> longestZeroRun(UInt128 bits) {
 }  // namespace
 
 Int128 addressOfBytes(std::string_view bytes) {
-  return storedAddress(bytes.size() == sizeof(UInt128)
-                           ? readBigEndian<UInt128>(bytes.data())
-                           : kIpv4Prefix << 32 | readBigEndian<uint32_t>(bytes.data()));
+  return storedAddress(bytes.size() == sizeof(UInt128) ? readBigEndian<UInt128>(bytes)
+                                                       : kIpv4Prefix << 32 | readBigEndian<uint32_t>(bytes));
 }
 
 std::optional<Int128> parseUuid(std::string_view text) {
@@ -46,9 +45,9 @@ std::optional<Int128> parseUuid(std::string_view text) {
   char* next = bytes;
   size_t offset = 0;
   for (const size_t size : kUuidParts) {
-    if (offset > 0 && text[offset++] != '-') return std::nullopt;
+    if (offset > 0 && text[offset - 1] != '-') return std::nullopt;
     if (!kLowerHex.decode(text.substr(offset, 2 * size), next)) return std::nullopt;
-    offset += 2 * size;
+    offset += 2 * size + 1;
     next += size;
   }
   return addressOfBytes({bytes, sizeof bytes});

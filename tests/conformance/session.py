@@ -44,7 +44,7 @@ class Session:
 
     def fetch(self, method: str, path: str, body: bytes | None = None) -> Json:
         pairs = {header: ",".join(known.values()) for header, known in self.pairs.items() if known}
-        self.connection.request(method, path, body, self.headers | pairs)
+        self.connection.request(method, path, body, {**self.headers, **pairs})
         response = self.connection.getresponse()
         text = response.read()
         assert response.status == 200, text

@@ -58,7 +58,7 @@ int64_t fromBigEndian(CheckedCall& call, Text bytes) {
     return call.invalidArgument("expected {}-byte input, but got instead: {}", sizeof(Unsigned),
                                 bytes.size());
   }
-  return static_cast<std::make_signed_t<Unsigned>>(readBigEndian<Unsigned>(bytes.data()));
+  return static_cast<std::make_signed_t<Unsigned>>(readBigEndian<Unsigned>(bytes));
 }
 
 // Java has one NaN, and the processor's has another sign.
