@@ -32,7 +32,6 @@ dependencies:
   - fast_float
   - libutf8proc
   - pcre2
-  - simdjson
   - openssl
   - zlib
   # Interfaces

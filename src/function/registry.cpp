@@ -29,6 +29,7 @@ void registerChecksums(FunctionRegistry& registry);
 void registerDigests(FunctionRegistry& registry);
 void registerEncodings(FunctionRegistry& registry);
 void registerMiscFunctions(FunctionRegistry& registry);
+void registerColorFunctions(FunctionRegistry& registry);
 void registerUrlFunctions(FunctionRegistry& registry);
 void registerDateTimeFunctions(FunctionRegistry& registry);
 void registerWindowFunctions(FunctionRegistry& registry);
@@ -45,41 +46,20 @@ const FunctionRegistry& FunctionRegistry::builtIn() {
   static const FunctionRegistry registry = [] {
     FunctionRegistry all;
     // Arrays come before strings as in Trino 'a' || NULL is an array.
-    for (const auto registerFamily : {registerArithmetic,
-                                      registerDecimalArithmetic,
-                                      registerDateTimeArithmetic,
-                                      registerLike,
-                                      registerGenericFunctions,
-                                      registerMathFunctions,
-                                      registerRounding,
-                                      registerDistributions,
-                                      registerFormatFunctions,
-                                      registerIntegerDigits,
-                                      registerMeasures,
-                                      registerWordFunctions,
-                                      registerArrayShapes,
-                                      registerStringFunctions,
-                                      registerArraySearch,
-                                      registerArraySets,
-                                      registerArrayOrder,
-                                      registerSequence,
-                                      registerSplitAndJoin,
-                                      registerStringSearch,
-                                      registerRegexpFunctions,
-                                      registerJsonFunctions,
-                                      registerDateTimeFunctions,
-                                      registerElementLambdas,
-                                      registerReduce, registerMapFunctions,
-                                      registerComparatorSort,
-                                      registerRegexpLambda,
-                                      registerAddressFunctions,
-                                      registerChecksums,
-                                      registerDigests,
-                                      registerEncodings,
-                                      registerMiscFunctions,
-                                      registerUrlFunctions,
-                                      registerAggregates,
-                                      registerWindowFunctions}) {
+    for (const auto registerFamily :
+         {registerArithmetic,     registerDecimalArithmetic, registerDateTimeArithmetic,
+          registerLike,           registerGenericFunctions,  registerMathFunctions,
+          registerRounding,       registerDistributions,     registerFormatFunctions,
+          registerIntegerDigits,  registerMeasures,          registerWordFunctions,
+          registerArrayShapes,    registerStringFunctions,   registerArraySearch,
+          registerArraySets,      registerArrayOrder,        registerSequence,
+          registerSplitAndJoin,   registerStringSearch,      registerRegexpFunctions,
+          registerJsonFunctions,  registerDateTimeFunctions, registerElementLambdas,
+          registerReduce,         registerMapFunctions,      registerComparatorSort,
+          registerRegexpLambda,   registerAddressFunctions,  registerChecksums,
+          registerDigests,        registerEncodings,         registerMiscFunctions,
+          registerColorFunctions, registerUrlFunctions,      registerAggregates,
+          registerWindowFunctions}) {
       registerFamily(all);
     }
     return all;

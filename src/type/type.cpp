@@ -36,6 +36,7 @@ Physical Type::physical() const {
     case TypeKind::kSmallint:
     case TypeKind::kInteger:
     case TypeKind::kBigint:
+    case TypeKind::kColor:
     case TypeKind::kDate:
     case TypeKind::kTime:
     case TypeKind::kIntervalYearMonth:
@@ -83,6 +84,7 @@ std::string_view Type::baseName() const {
                                                 "json",
                                                 "uuid",
                                                 "ipaddress",
+                                                "color",
                                                 "date",
                                                 "time",
                                                 "time with time zone",

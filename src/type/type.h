@@ -25,6 +25,7 @@ enum class TypeKind : uint8_t {
   kJson,
   kUuid,
   kIpAddress,
+  kColor,  // see color.h
   kDate,
   kTime,
   kTimeWithZone,
@@ -78,6 +79,7 @@ class Type {
   static Type json() { return Type(TypeKind::kJson); }
   static Type uuid() { return Type(TypeKind::kUuid); }
   static Type ipAddress() { return Type(TypeKind::kIpAddress); }
+  static Type color() { return Type(TypeKind::kColor); }
   static Type time(int32_t precision) { return Type(TypeKind::kTime, precision); }
   static Type timeWithZone(int32_t precision) { return Type(TypeKind::kTimeWithZone, precision); }
   static Type timestampWithZone(int32_t precision) { return Type(TypeKind::kTimestampWithZone, precision); }

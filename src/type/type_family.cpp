@@ -19,6 +19,7 @@ std::vector<Type> scalarTypes(int32_t size, int32_t scale) {
           Type::json(),
           Type::uuid(),
           Type::ipAddress(),
+          Type::color(),
           Type::date(),
           Type::time(size),
           Type::timeWithZone(size),
@@ -37,7 +38,7 @@ std::optional<Type> scalarTypeNamed(std::string_view name, int32_t size, int32_t
 }
 
 bool isOrderable(const Type& type) {
-  return !type.is(TypeKind::kJson) && !type.is(TypeKind::kMap) &&
+  return !type.is(TypeKind::kJson) && !type.is(TypeKind::kColor) && !type.is(TypeKind::kMap) &&
          std::ranges::all_of(type.children(), isOrderable);
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "type/address_text.h"
+#include "type/color.h"
 #include "type/decimal.h"
 #include "type/time_zone.h"
 
@@ -120,6 +121,8 @@ std::string integerLiteral(const Value& value) {
       return "UUID " + quoted(text);
     case TypeKind::kIpAddress:
       return "IPADDRESS " + quoted(text);
+    case TypeKind::kColor:
+      return "COLOR " + quoted(text);
     case TypeKind::kDate:
       return "DATE " + quoted(text);
     case TypeKind::kTime:
@@ -163,6 +166,9 @@ void appendIntegerText(std::string& out, const Type& type, Int128 value) {
       return appendUuidText(out, value);
     case TypeKind::kIpAddress:
       return appendIpAddressText(out, value);
+    case TypeKind::kColor:
+      out += narrow < 0 ? std::string(kTerminalColors[-1 - narrow]) : fmt::format("#{:06x}", narrow);
+      return;
     case TypeKind::kDate:
       return appendDate(out, narrow);
     case TypeKind::kTimestamp:
