@@ -87,7 +87,8 @@ BoundArguments bindWithLambdas(const Expression& call, const Site& site,
 
 ExprPtr bindLambdaCall(const Expression& call, const Site& site) {
   const ast::CallClauses& clauses = *call.clauses;
-  if (clauses.window) fail(ErrorCode::kFunctionNotWindow, "Not a window function: {}", dottedName(call.names));
+  if (clauses.window)
+    fail(ErrorCode::kFunctionNotWindow, "Not a window function: {}", dottedName(call.names));
   if (clauses.distinct || clauses.filter || !clauses.orderBy.empty()) {
     fail(ErrorCode::kFunctionNotAggregate,
          "DISTINCT, FILTER and ORDER BY are only valid for aggregation functions");

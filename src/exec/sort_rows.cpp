@@ -40,13 +40,36 @@ class Sorter {
     uint32_t level;
   };
 
+  // Where a word's distance from the least and its row fit 64 bits together, they sort much faster so.
+  bool sortPacked(std::span<Entry> entries) {
+    uint64_t least = UINT64_MAX;
+    uint64_t greatest = 0;
+    uint64_t rows = 0;
+    for (const Entry& entry : entries) {
+      least = std::min(least, entry.hi);
+      greatest = std::max(greatest, entry.hi);
+      rows |= entry.lo;
+    }
+    const int rowBits = std::bit_width(rows);
+    if (std::bit_width(greatest - least) + rowBits > 64) return false;
+    packed_.clear();
+    uint64_t* packed = packed_.resize(entries.size());
+    for (size_t i = 0; i < entries.size(); ++i)
+      packed[i] = (entries[i].hi - least) << rowBits | entries[i].lo;
+    hwy::VQSort(packed, entries.size(), hwy::SortAscending());
+    for (size_t i = 0; i < entries.size(); ++i) {
+      entries[i] = {packed[i] & ((uint64_t{1} << rowBits) - 1), least + (packed[i] >> rowBits)};
+    }
+    return true;
+  }
+
   void sortByWord(const Ties& sorted) {
     constexpr size_t kFewEntries = 8;
     query_.checkCancelled();
     const std::span<Entry> entries = sorted.entries;
     if (entries.size() <= kFewEntries) {
       std::sort(entries.begin(), entries.end());
-    } else if (!std::is_sorted(entries.begin(), entries.end())) {
+    } else if (!std::is_sorted(entries.begin(), entries.end()) && !sortPacked(entries)) {
       hwy::VQSort(entries.data(), entries.size(), hwy::SortAscending());
     }
     for (size_t begin = 0, end = 0; begin < entries.size() && &entries[begin] < end_; begin = end) {
@@ -65,6 +88,7 @@ class Sorter {
   const QueryContext& query_;
   const Entry* end_ = nullptr;
   std::vector<Ties> ties_;
+  PodVector<uint64_t> packed_;
 };
 
 PodVector<uint32_t> unsorted(uint32_t rows) {

@@ -3,6 +3,7 @@
 #include "exec/collector.h"
 #include "exec/sort_rows.h"
 #include "vector/vector_builder.h"
+#include "vector/vector_ops.h"
 
 namespace rubato {
 namespace {
@@ -29,6 +30,23 @@ class SortOrder {
   std::vector<size_t> positions_;
 };
 
+// Fetching rows in sorted order is slow, and needless for those under an OFFSET and for mere sort keys.
+class SortedRows final : public VectorLoader {
+ public:
+  SortedRows(VectorPtr column, Rows order) : column_(std::move(column)), order_(order) {}
+
+  VectorPtr load(const uint32_t* rows, uint32_t count) override {
+    if (!rows) return take(column_, order_);
+    PodVector<uint32_t> wanted(count);
+    gather(order_.data(), sizeof(uint32_t), {rows, count}, wanted.data());
+    return take(column_, wanted.first(count));
+  }
+
+ private:
+  VectorPtr column_;
+  Rows order_;
+};
+
 class Sorting : public BatchOperator {
  public:
   Sorting(std::span<const SortKey> keys, uint64_t limit, const Layout& input, QueryContext& query,
@@ -46,7 +64,12 @@ class Sorting : public BatchOperator {
          begin += kBatchRows) {
       query_.checkCancelled();
       const Rows rows = wanted.subspan(begin, std::min<size_t>(kBatchRows, wanted.size() - begin));
-      next_.push(0, all.take(rows));
+      Batch batch({}, rows.size());
+      for (const VectorPtr& column : all.load()) {
+        batch.addColumn(
+            Vector::lazy(column->type(), std::make_shared<SortedRows>(column, rows), rows.size()));
+      }
+      next_.push(0, std::move(batch));
     }
   }
 
