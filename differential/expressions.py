@@ -16,7 +16,7 @@ UNORDERED = {"json", "map(varchar,bigint)"}
 # Their answers differ from run to run or from server to server, or grow with an argument's value.
 _LEFT_OUT = re.compile(
     r"^(rand|random|uuid|shuffle|now|current_.*|localtime.*|version|fail|repeat|sequence|lpad|rpad|bar|render"
-    r"|combinations|typeof|codepoint|inverse_.*|.*_cdf)$"
+    r"|combinations|typeof|codepoint|word_stem|inverse_.*|.*_cdf)$"
 )
 _UNITS = ["'millisecond'", "'second'", "'hour'", "'day'", "'week'", "'month'", "'quarter'", "'year'"]
 
@@ -46,7 +46,7 @@ def function_forms(listing: Iterable[Sequence[str]]) -> set[Form]:
             continue
         for variant, element in enumerate(("bigint", "varchar")):
             types = [_concrete(p, element, variant) for p in re.split(r", (?![^(]*\))", parameters) if p]
-            if name == "concat" and len(types) == 1:  # Listed once, but it repeats.
+            if name in ("concat", "map_concat") and len(types) == 1:  # Listed once, but it repeats.
                 types *= 2
             returned = _concrete(result, element, variant)
             if not all(t in POOLS for t in (*types, returned)):

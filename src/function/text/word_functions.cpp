@@ -164,7 +164,8 @@ Text soundex(CheckedCall& call, Text text) {
   std::string& code = call.scratch();
   char previous = 0;
   for (size_t i = 0; i < text.size() && code.size() < kLength; i = utf8::next(text, i)) {
-    const int32_t letter = utf8::toUpper(std::max(utf8::decode(text, i), 0));
+    // In capitals ß is SS, which has the code of one S.
+    const int32_t letter = utf8::at(text, i) == "ß" ? 'S' : utf8::toUpper(std::max(utf8::decode(text, i), 0));
     const utf8proc_category_t category = utf8proc_category(letter);
     if (category < UTF8PROC_CATEGORY_LU || category > UTF8PROC_CATEGORY_LO) continue;
     if (letter > 'Z') return call.invalidArgument("The character is not mapped: {}", utf8::at(text, i));
