@@ -18,6 +18,7 @@ _LEFT_OUT = re.compile(
     r"^(rand|random|uuid|shuffle|now|current_.*|localtime.*|version|fail|repeat|sequence|lpad|rpad|bar|render"
     r"|combinations|typeof|codepoint|word_stem|inverse_.*|.*_cdf)$"
 )
+_PLACES = [-3, -1, 0, 1, 4]
 _UNITS = ["'millisecond'", "'second'", "'hour'", "'day'", "'week'", "'month'", "'quarter'", "'year'"]
 
 
@@ -50,6 +51,10 @@ def function_forms(listing: Iterable[Sequence[str]]) -> set[Form]:
                 types *= 2
             returned = _concrete(result, element, variant)
             if not all(t in POOLS for t in (*types, returned)):
+                continue
+            if name in ("round", "truncate") and len(types) == 2:
+                # Trino takes minutes to round to two billion places.
+                forms |= {Form(f"{name}({{0}}, {places})", (types[0],), returned) for places in _PLACES}
                 continue
             for unit in _UNITS if name in ("date_add", "date_diff", "date_trunc") else [None]:
                 taken = types[1:] if unit else types
