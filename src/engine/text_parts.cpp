@@ -24,7 +24,7 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 std::optional<double> parseAmount(std::string_view text, std::span<const AmountUnit> units) {
   double number = 0;
   const char* const end = text.data() + text.size();
-  const auto [rest, error] = std::from_chars(text.data(), end, number);
+  const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   const auto unit = std::ranges::find(units, trim({rest, end}), &AmountUnit::suffix);
   if (error != std::errc() || unit == units.end() || !(number >= 0)) return std::nullopt;
   return number * unit->factor;
