@@ -114,6 +114,10 @@ bool holds(Call& call, const Reader& reader, Token token, Text value) {
 
 template <typename T>
 bool arrayContains(Call& call, Text text, T value) {
+  if constexpr (std::is_same_v<T, double>) {
+    // No JSON holds such a number, so Trino does not look at the text.
+    if (!std::isfinite(value)) return false;
+  }
   Reader reader(text);
   if (reader.value() != Token::kArray) return call.null();
   while (reader.nextElement()) {
