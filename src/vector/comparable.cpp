@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "vector/nested_parts.h"
 #include "vector/string_arena.h"
 #include "vector/vector_ops.h"
 
@@ -14,11 +15,6 @@ namespace {
 constexpr char kEnd = 0;
 constexpr char kValue = 1;
 constexpr char kNull = 2;
-
-ElementRange partsOf(const Vector& vector, uint32_t row) {
-  return vector.physical() == Physical::kRow ? ElementRange{vector.leafRow(row), 1}
-                                             : vector.at<ElementRange>(row);
-}
 
 void appendWord(std::string& out, uint64_t word) {
   word = __builtin_bswap64(word);

@@ -8,6 +8,7 @@
 
 #include "type/value.h"
 #include "vector/comparable.h"
+#include "vector/nested_parts.h"
 
 namespace rubato {
 namespace {
@@ -25,17 +26,13 @@ uint64_t hashOf(const StringView& value) {
   return XXH3_64bits(value.data(), value.size());
 }
 
-ElementRange partsOf(const Vector& flat, uint32_t row) {
-  return flat.physical() == Physical::kRow ? ElementRange{row, 1} : flat.values<ElementRange>()[row];
-}
-
 uint64_t hashRow(const Vector& vector, uint32_t row) {
   if (vector.isNull(row)) return kNullHash;
   if (vector.type().isZoned()) return hashOf(vector.at<Int128>(row) >> kZoneBits);
   if (!vector.type().isNested()) {
     return visitScalar(vector.physical(), [&]<typename T>() { return hashOf(vector.at<T>(row)); });
   }
-  const ElementRange parts = partsOf(vector.leaf(), vector.leafRow(row));
+  const ElementRange parts = partsOf(vector, row);
   uint64_t hash = parts.size;
   for (uint32_t part = parts.offset; part < parts.offset + parts.size; ++part) {
     uint64_t entry = 0;

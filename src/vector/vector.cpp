@@ -1,6 +1,7 @@
 #include "vector/vector.h"
 
 #include "type/value.h"
+#include "vector/nested_parts.h"
 #include "vector/vector_builder.h"
 
 namespace rubato {
@@ -8,8 +9,7 @@ namespace {
 
 Value nestedValueAt(const Vector& flat, uint32_t row) {
   std::vector<Value> parts;
-  const ElementRange range =
-      flat.physical() == Physical::kRow ? ElementRange{row, 1} : flat.values<ElementRange>()[row];
+  const ElementRange range = partsOf(flat, row);
   for (uint32_t element = range.offset; element < range.offset + range.size; ++element) {
     for (const VectorPtr& child : flat.children()) parts.push_back(child->valueAt(element));
   }
