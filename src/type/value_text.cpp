@@ -190,11 +190,28 @@ void appendIntegerText(std::string& out, const Type& type, Int128 value) {
   }
 }
 
+// Java 17 prints a whole number below 2^63 in full, but for the digits below a quarter of its precision.
+static ScientificDigits digitsOfWholeNumber(double size, int32_t significantBits) {
+  const int32_t insignificantBits = std::ilogb(size) - significantBits - 1;
+  uint64_t unit = 1;
+  while (insignificantBits > 0 && unit * 10 <= uint64_t{1} << insignificantBits) unit *= 10;
+  ScientificDigits result;
+  result.digits = std::to_string((static_cast<uint64_t>(size) + unit / 2) / unit * unit);
+  result.exponent = static_cast<int32_t>(result.digits.size()) - 1;
+  result.digits.resize(std::max<size_t>(result.digits.find_last_not_of('0') + 1, 2));
+  return result;
+}
+
 ScientificDigits scientificDigits(double value, int32_t count) {
   char text[40];
   const auto print = [&](auto... how) { return std::to_chars(text, std::end(text), how...).ptr; };
   constexpr auto kScientific = std::chars_format::scientific;
   const double size = std::fabs(value);
+  if (count == kShortestDouble || count == kShortestFloat) {
+    const int32_t bits =
+        count == kShortestFloat ? std::numeric_limits<float>::digits : std::numeric_limits<double>::digits;
+    if (size >= std::ldexp(1, bits) && size < 0x1p63) return digitsOfWholeNumber(size, bits);
+  }
   const char* end = count == kShortestDouble  ? print(size, kScientific)
                     : count == kShortestFloat ? print(static_cast<float>(size), kScientific)
                                               : print(size, kScientific, count - 1);
