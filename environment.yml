@@ -33,14 +33,21 @@ dependencies:
   - libutf8proc
   - pcre2
   - openssl
+  - simdjson
+  - nlohmann_json
   - zlib
+  # Databases, the Hive Metastore and the state folder
+  - libpq
+  - mariadb-connector-c
+  - libthrift
+  - libboost-headers
+  - libsqlite
   # Interfaces
   - cli11
   - libedit
   - cpp-httplib
   # Tests and lint
   - gtest
-  - zlib
   - python=3.12
   - pytest
   - trino-python-client
