@@ -9,6 +9,9 @@
 
 namespace rubato {
 
+class Plan;
+struct Scan;
+
 // All in lower case. For files named in the query, `table` is the path as written and the rest is empty.
 struct TableName {
   std::string catalog;
@@ -56,6 +59,14 @@ class Table {
   virtual const ViewDefinition* view() const { return nullptr; }
   // Differs whenever the data or the columns may differ.
   virtual std::string version() const = 0;
+  // False for a database's table, whose data can change under one version. Estimates may still be kept by
+  // version, but never rows or results.
+  virtual bool hasReliableVersion() const { return true; }
+  // Null unless this table stands for a subplan that its source computes. That subplan's scans name the
+  // tables really read, and its outputs are this table's columns, by position.
+  virtual std::shared_ptr<const Plan> pushedPlan() const { return nullptr; }
+  // For EXPLAIN: the SQL that a scan of this table sends to a database.
+  virtual std::optional<std::string> remoteQuery(const Scan& /*scan*/) const { return std::nullopt; }
 
   virtual double estimateRows() const = 0;
   virtual ColumnEstimate estimateColumn(size_t index) const = 0;

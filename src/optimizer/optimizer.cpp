@@ -59,6 +59,7 @@ PlanPtr optimize(PlanPtr plan, PlanIds& ids, const OptimizerSettings& settings,
   const PlanPtr early = settings.optionalRules ? aggregateBeforeJoins(plan, context) : plan;
   if (early != plan) plan = orderJoins(early, context);
   plan = pruneColumns(applyRules(plan, kLoweringRules, context), outputs, Narrowing::kEverywhere, context);
+  if (settings.pushdownFilters) plan = pushDownSubplans(plan, context);
   if (settings.optionalRules) plan = shareSubplans(plan, context);
   if (firedRules) *firedRules = context.firedRules();
   return plan;

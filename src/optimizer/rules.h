@@ -46,6 +46,7 @@ PlanPtr simplifyExpressions(const PlanPtr& plan, RuleContext& context);
 PlanPtr pushDownFilters(const PlanPtr& plan, RuleContext& context);
 PlanPtr decorrelate(const PlanPtr& plan, RuleContext& context);
 PlanPtr shareSubplans(const PlanPtr& plan, RuleContext& context);
+PlanPtr pushDownSubplans(const PlanPtr& plan, RuleContext& context);
 PlanPtr orderJoins(const PlanPtr& plan, RuleContext& context);
 PlanPtr aggregateBeforeJoins(const PlanPtr& plan, RuleContext& context);
 
@@ -68,6 +69,7 @@ PlanPtr pruneColumns(const PlanPtr& plan, const Columns& wanted, Narrowing narro
   X(kDecorrelateByDomain, "decorrelate_by_domain") \
   X(kPruneColumns, "prune_columns")                \
   X(kRemoveUnusedJoin, "remove_unused_join")       \
+  X(kPushDownSubplan, "push_down_subplan")         \
   X(kShareSubplan, "share_subplan")                \
   X(kOrderJoinsExactly, "order_joins_exactly")     \
   X(kOrderJoinsGreedily, "order_joins_greedily")   \

@@ -129,7 +129,9 @@ class PlanPrinter {
   std::string describe(const Scan& scan) {
     const std::string columns = list(std::span(scan.columns).first(scan.outputCount));
     const ExprPtr filter = scan.filters.empty() ? nullptr : makeAnd(scan.filters);
-    return fmt::format("Scan {} [{}]{}", scan.table->name().toString(), columns, clause("where", filter));
+    const std::optional<std::string> remote = scan.table->remoteQuery(scan);
+    return fmt::format("Scan {} [{}]{}{}", scan.table->name().toString(), columns, clause("where", filter),
+                       remote ? " remote: " + *remote : "");
   }
 
   std::string describe(const Values& values) {
