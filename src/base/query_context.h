@@ -9,6 +9,7 @@
 
 namespace rubato {
 
+class ScanWatcher;
 class ThreadPool;
 
 // Running totals of one statement, which any thread may read.
@@ -31,6 +32,9 @@ class QueryContext {
   size_t workers() const { return workerPools_.size(); }
   const MemoryPoolPtr& memory() const { return memory_; }
   QueryProgress& progress() { return progress_; }
+  // What learns from the statement's scans, or null.
+  ScanWatcher* scanWatcher() const { return scanWatcher_; }
+  void setScanWatcher(ScanWatcher* watcher) { scanWatcher_ = watcher; }
 
   // ThreadPool::parallelFor, with allocations charged to this statement and cancellation checked.
   void parallelFor(size_t count, FunctionRef<void(size_t worker, size_t index)> task);
@@ -45,6 +49,7 @@ class QueryContext {
   ThreadPool& threads_;
   MemoryPoolPtr memory_;
   std::vector<MemoryPoolPtr> workerPools_;
+  ScanWatcher* scanWatcher_ = nullptr;
   std::atomic<bool> cancelled_ = false;
   alignas(64) QueryProgress progress_;
 };

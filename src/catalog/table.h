@@ -47,6 +47,19 @@ struct ColumnEstimate {
   double nullFraction = 0;
 };
 
+// What a scan of the table costs, in probes of a hash table (about 3 ns each). The defaults are a local
+// file's.
+struct AccessCost {
+  // For each stored row, whether or not the scan's filters keep it.
+  double perStoredRow = 0.2;
+  // For each row that the scan returns, times the number of its columns.
+  double perReturnedValue = 0.3;
+  // The most keys for which a runtime filter spares the scan the cost of returning the other rows.
+  double maxFilterKeys = 1e18;
+  // Whether the optimizer may scan a few thousand rows to improve its estimates.
+  bool cheapToSample = true;
+};
+
 // One state of a table: a statement sees the same columns and data however long it runs.
 class Table {
  public:
@@ -70,6 +83,7 @@ class Table {
 
   virtual double estimateRows() const = 0;
   virtual ColumnEstimate estimateColumn(size_t index) const = 0;
+  virtual AccessCost accessCost() const { return {}; }
   // Whether its scans run filters themselves. If not, they are given none.
   virtual bool acceptsFilters() const { return false; }
 };

@@ -14,6 +14,8 @@
 
 namespace rubato {
 
+class TableKnowledge;
+
 struct EngineOptions {
   // Zero means one for each usable core.
   size_t threads = 0;
@@ -66,11 +68,14 @@ class Engine {
   std::vector<std::string> catalogNames() const;
   // Null if there is none.
   Connector* findCatalog(const std::string& name) const;
+  // The samples and sketches of the tables that statements have used.
+  TableKnowledge& tableKnowledge() { return *tableKnowledge_; }
 
  private:
   EngineOptions options_;
   ThreadPool threads_;
   std::map<std::string, std::unique_ptr<Connector>> catalogs_;
+  std::shared_ptr<TableKnowledge> tableKnowledge_;
 };
 
 }  // namespace rubato

@@ -21,7 +21,7 @@ void runStages(PlanPtr plan, PlanIds& ids, const OptimizerSettings& settings, Qu
   for (uint32_t number = 1;; ++number) {
     query.checkCancelled();
     const PlanPtr stage = planner.nextStage();
-    const PlanPtr refined = settings.adaptiveExecution ? fetchDependentKeysLate(stage, ids) : stage;
+    const PlanPtr refined = settings.adaptiveExecution ? fetchDependentKeysLate(stage, ids, settings) : stage;
     if (stage == planner.remaining()) {
       streamStage(*refined, query, counts, emit);
       return finished(0, *refined);
@@ -41,7 +41,7 @@ void runPlan(PlanPtr plan, PlanIds& ids, const OptimizerSettings& settings, Quer
 
 std::string describePlan(const PlanPtr& plan, const PlanIds& ids, const OptimizerSettings& settings) {
   const PlanPtr sketch = StagePlanner(plan, settings).sketch();
-  Estimator estimator;
+  Estimator estimator(settings);
   return explainPlan(*sketch, ids, [&](const Plan& node) {
     // `sketch` keeps the node alive.
     return fmt::format("~{:.0f} rows", estimator.rows(PlanPtr(sketch, &node)));

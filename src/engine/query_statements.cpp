@@ -65,7 +65,7 @@ void run(const ast::Explain& explain, StatementContext& context) {
   }
   if (explain.analyze) plan = withRecursionsComputed(plan, context);
   plan = context.optimized(std::move(plan));
-  const OptimizerSettings settings = context.session.optimizerSettings();
+  const OptimizerSettings settings = context.settings();
   std::string text = explain.analyze ? analyzePlan(std::move(plan), context.ids, settings, context.query)
                                      : describePlan(plan, context.ids, settings);
   context.answer({{"Query Plan", Type::varchar()}}, {{Value::varchar(std::move(text))}});

@@ -82,7 +82,7 @@ class Recursions {
  private:
   std::vector<Batch> rowsOf(const PlanPtr& plan) {
     std::vector<Batch> batches;
-    runPlan(context_.optimized(plan), context_.ids, context_.session.optimizerSettings(), context_.query,
+    runPlan(context_.optimized(plan), context_.ids, context_.settings(), context_.query,
             [&](const Batch& batch) { batches.push_back(batch); });
     return batches;
   }

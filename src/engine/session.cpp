@@ -19,11 +19,14 @@ using Kind = SessionProperty::Kind;
 constexpr std::string_view kMaxRecursionDepth = "max_recursion_depth";
 constexpr std::string_view kAdaptiveExecution = "adaptive_execution_enabled";
 constexpr std::string_view kOptionalRules = "optional_rules_enabled";
+constexpr std::string_view kEstimateErrorSeed = "estimate_error_seed";
+constexpr std::string_view kJoinReordering = "join_reordering_strategy";
 constexpr std::string_view kPushdownFilter = "pushdown_filter_enabled";
 constexpr std::string_view kDynamicFiltering = "enable_dynamic_filtering";
 
 constexpr std::string_view kBooleans[] = {"true", "false"};
 constexpr std::string_view kDistributions[] = {"AUTOMATIC", "BROADCAST", "PARTITIONED"};
+// In the order of JoinOrdering.
 constexpr std::string_view kReorderings[] = {"AUTOMATIC", "ELIMINATE_CROSS_JOINS", "NONE"};
 
 constexpr std::string_view kReserved = "Accepted; has no effect yet";
@@ -34,8 +37,14 @@ constexpr SessionProperty kProperties[] = {
     {kAdaptiveExecution, "true", {}, "Swap the sides of joins by the true sizes of finished stages"},
     {"data_cache_enabled", "true", {}, kReserved},
     {kDynamicFiltering, "true", {}, "Filter scans by the keys of the other side of a join"},
+    {kEstimateErrorSeed,
+     "0",
+     {},
+     "Unless 0, make estimates wrong by up to 1000x; only to test the optimizer",
+     Kind::kSeed},
     {"join_distribution_type", "AUTOMATIC", kDistributions, kTrinoHint},
-    {"join_reordering_strategy", "AUTOMATIC", kReorderings, kTrinoHint},
+    {kJoinReordering, "AUTOMATIC", kReorderings,
+     "Order joins by cost, only to avoid cross joins, or as written"},
     {"learning_enabled", "true", {}, kReserved},
     {kMaxRecursionDepth, "10", {}, "The most steps that a recursive WITH query may take", Kind::kCount},
     {kOptionalRules, "true", {}, "Fold constants and simplify plans; off only to test the optimizer"},
@@ -56,7 +65,7 @@ std::optional<int32_t> parseCount(std::string_view text) {
 }  // namespace
 
 Type SessionProperty::type() const {
-  if (kind == Kind::kCount) return Type::integer();
+  if (kind == Kind::kCount || kind == Kind::kSeed) return Type::integer();
   return kind == Kind::kChoice && choices.empty() ? Type::boolean() : Type::varchar();
 }
 
@@ -83,6 +92,9 @@ void Session::setProperty(std::string_view name, std::string_view value) {
   if (property.kind != Kind::kChoice) {
     if (property.kind == Kind::kCount && !parseCount(value)) {
       fail(ErrorCode::kInvalidSessionProperty, "{} must be equal or greater than 1", property.name);
+    }
+    if (property.kind == Kind::kSeed && value != "0" && !parseCount(value)) {
+      fail(ErrorCode::kInvalidSessionProperty, "{} must be equal or greater than 0", property.name);
     }
     if (property.kind == Kind::kDuration && !parseAmount(value, kMillisecondUnits)) {
       fail(ErrorCode::kInvalidSessionProperty, "{} is invalid: '{}' is not a duration such as 10m",
@@ -114,7 +126,10 @@ OptimizerSettings Session::optimizerSettings() const {
   return {.pushdownFilters = property(kPushdownFilter) == "true",
           .dynamicFiltering = property(kDynamicFiltering) == "true",
           .adaptiveExecution = property(kAdaptiveExecution) == "true",
-          .optionalRules = property(kOptionalRules) == "true"};
+          .optionalRules = property(kOptionalRules) == "true",
+          .joinOrdering = static_cast<JoinOrdering>(
+              std::ranges::find(kReorderings, property(kJoinReordering)) - kReorderings),
+          .estimateErrorSeed = static_cast<uint32_t>(parseCount(property(kEstimateErrorSeed)).value_or(0))};
 }
 
 std::optional<double> Session::timeLimit() const {

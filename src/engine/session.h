@@ -16,6 +16,7 @@ struct SessionProperty {
     kChoice,    // a boolean, if no choices are listed
     kDuration,  // a varchar such as '10m'
     kCount,     // an integer, 1 or more
+    kSeed,      // an integer, 0 or more
   };
 
   std::string_view name;

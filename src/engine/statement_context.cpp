@@ -102,14 +102,20 @@ Connector& StatementContext::requireSchema(const SchemaName& name) const {
   return connector;
 }
 
+OptimizerSettings StatementContext::settings() {
+  OptimizerSettings settings = session.optimizerSettings();
+  settings.estimateSource = estimateSource_.get();
+  return settings;
+}
+
 PlanPtr StatementContext::optimized(PlanPtr plan) {
   query.checkCancelled();
-  return optimize(std::move(plan), ids, session.optimizerSettings(), &report.firedRules);
+  return optimize(std::move(plan), ids, settings(), &report.firedRules);
 }
 
 void StatementContext::runBound(PlanPtr plan, FunctionRef<void(const Batch&)> emit) {
   plan = withRecursionsComputed(plan, *this);
-  runPlan(optimized(std::move(plan)), ids, session.optimizerSettings(), query, [&](const Batch& batch) {
+  runPlan(optimized(std::move(plan)), ids, settings(), query, [&](const Batch& batch) {
     query.checkCancelled();
     emit(batch);
   });

@@ -59,6 +59,8 @@ class StatementContext final : private TableResolver {
   // The schema's catalog. Throws CATALOG_NOT_FOUND or SCHEMA_NOT_FOUND.
   Connector& requireSchema(const SchemaName& name) const;
 
+  // The session's, with what the engine supplies to the optimizer.
+  OptimizerSettings settings();
   PlanPtr optimized(PlanPtr plan);
   // Optimizes and runs a bound plan.
   void runBound(PlanPtr plan, FunctionRef<void(const Batch&)> emit);
@@ -71,6 +73,7 @@ class StatementContext final : private TableResolver {
   std::vector<std::string> tables(const std::string& catalog, const std::string& schema) override;
 
   SessionTimeScope time_;
+  std::shared_ptr<EstimateSource> estimateSource_;
   std::map<std::vector<std::string>, TablePtr> tablesByName_;
   std::map<std::string, TablePtr> tablesByPath_;
 };

@@ -34,7 +34,7 @@ bool isUnique(const Lookup& lookup) {
   return keys.exact() && keys.size() == data.rows();
 }
 
-PlanPtr withFewerKeys(const PlanPtr& plan, PlanIds& ids) {
+PlanPtr withFewerKeys(const PlanPtr& plan, PlanIds& ids, const OptimizerSettings& settings) {
   Aggregate aggregate = *plan->as<Aggregate>();
   std::vector<Lookup> lookups;
   findLookups(*plan->input(), lookups);
@@ -42,7 +42,7 @@ PlanPtr withFewerKeys(const PlanPtr& plan, PlanIds& ids) {
   // The columns known once the groups have been through the fetches so far, and the keys that those need.
   Columns known = aggregate.keys;
   Columns anchors;
-  Estimator estimator;
+  Estimator estimator(settings);
   for (const Lookup& lookup : lookups) {
     const Column& anchor = has(known, lookup.key.right) ? lookup.key.right : lookup.key.left;
     const auto dependent = [&](const Column& key) {
@@ -75,11 +75,12 @@ PlanPtr withFewerKeys(const PlanPtr& plan, PlanIds& ids) {
 
 }  // namespace
 
-PlanPtr fetchDependentKeysLate(const PlanPtr& stage, PlanIds& ids) {
+PlanPtr fetchDependentKeysLate(const PlanPtr& stage, PlanIds& ids, const OptimizerSettings& settings) {
   std::vector<PlanPtr> inputs = stage->inputs();
-  for (PlanPtr& input : inputs) input = fetchDependentKeysLate(input, ids);
+  for (PlanPtr& input : inputs) input = fetchDependentKeysLate(input, ids, settings);
   const PlanPtr plan = withInputs(stage, std::move(inputs));
-  return plan->as<Aggregate>() && plan->as<Aggregate>()->keys.size() > 1 ? withFewerKeys(plan, ids) : plan;
+  return plan->as<Aggregate>() && plan->as<Aggregate>()->keys.size() > 1 ? withFewerKeys(plan, ids, settings)
+                                                                         : plan;
 }
 
 }  // namespace rubato

@@ -132,6 +132,8 @@ Matching matchingOf(const Plan& plan, const Statistics& left, const Statistics& 
 
 class Estimator::Memo {
  public:
+  explicit Memo(const OptimizerSettings& settings) : settings_(settings) {}
+
   const Statistics& of(const PlanPtr& plan) {
     if (const auto found = known_.find(plan); found != known_.end()) return found->second;
     Statistics result =
@@ -321,10 +323,11 @@ class Estimator::Memo {
     }
   }
 
+  OptimizerSettings settings_;
   std::unordered_map<PlanPtr, Statistics> known_;
 };
 
-Estimator::Estimator() : memo_(std::make_unique<Memo>()) {}
+Estimator::Estimator(const OptimizerSettings& settings) : memo_(std::make_unique<Memo>(settings)) {}
 Estimator::~Estimator() = default;
 
 double Estimator::rows(const PlanPtr& plan) { return statistics(plan).rows; }

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "plan/plan.h"
+#include "optimizer/optimizer.h"
 
 namespace rubato {
 
@@ -12,7 +12,7 @@ struct Statistics;
 // counts with its exact size.
 class Estimator {
  public:
-  Estimator();
+  explicit Estimator(const OptimizerSettings& settings);
   ~Estimator();
 
   double rows(const PlanPtr& plan);

@@ -7,6 +7,17 @@
 
 namespace rubato {
 
+class EstimateSource;
+
+// The values of join_reordering_strategy.
+enum class JoinOrdering : uint8_t {
+  kAutomatic,
+  // As written, except that a table waits until it has a condition to be joined by.
+  kEliminateCrossJoins,
+  // The written order and sides, also at run time.
+  kNone,
+};
+
 struct OptimizerSettings {
   // Filters go into scans that accept them.
   bool pushdownFilters = true;
@@ -16,6 +27,11 @@ struct OptimizerSettings {
   bool adaptiveExecution = true;
   // Without these rules a plan is slower and gives the same rows, which is how they are tested.
   bool optionalRules = true;
+  JoinOrdering joinOrdering = JoinOrdering::kAutomatic;
+  // Samples and sketches of tables. Without it, estimates come from footers alone.
+  EstimateSource* estimateSource = nullptr;
+  // For testing: if not 0, every estimate is off by a factor of up to 1,000 that this seed decides.
+  uint32_t estimateErrorSeed = 0;
 };
 
 // The plan to run for a bound plan. It has the same output columns in the same order, no correlated

@@ -162,7 +162,7 @@ class SubplanSharer {
   }
 
   RuleContext& context_;
-  Estimator estimator_;
+  Estimator estimator_{context_.settings()};
   InputRewriter rewriteInputs_;
   std::map<Shape, int64_t> numberOfShape_;
   std::unordered_map<ExprPtr, size_t, ExprHash, ExprEqual> numberOfExpr_;

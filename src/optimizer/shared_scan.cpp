@@ -61,13 +61,13 @@ Exprs commonFilters(const Scan& a, const Scan& b) {
 }
 
 // Only runtime filters count: guesses about other filters are too often far off to stake memory on.
-bool keepsFewRows(const Exprs& filters, const Scan& scan) {
+bool keepsFewRows(const Exprs& filters, const Scan& scan, const OptimizerSettings& settings) {
   double share = 1;
   for (const ExprPtr& filter : filters) {
     if (!isRuntimeFilter(filter) || !filter->keys || !filter->arguments[0]->is(ExprKind::kColumn)) continue;
     const Column column = columnOf(*filter->arguments[0]);
-    const double values =
-        Estimator().distinctValues(makePlan(Scan{scan.table, {{column, column.id}}, 1}), {&column, 1});
+    const double values = Estimator(settings).distinctValues(
+        makePlan(Scan{scan.table, {{column, column.id}}, 1}), {&column, 1});
     share = std::min(share, static_cast<double>(filter->keys->size()) / std::max(values, 1.0));
   }
   return share <= kMaxShare && share * scan.table->estimateRows() <= kMaxRows;
@@ -93,15 +93,16 @@ PlanPtr replaceScans(const PlanPtr& plan, FunctionRef<PlanPtr(const PlanPtr&)> r
 
 }  // namespace
 
-std::optional<SharedScan> SharedScan::find(const PlanPtr& stage, const PlanPtr& plan) {
+std::optional<SharedScan> SharedScan::find(const PlanPtr& stage, const PlanPtr& plan,
+                                           const OptimizerSettings& settings) {
   const std::vector<PlanPtr> all = filteredScansOf(plan);
   for (const PlanPtr& first : filteredScansOf(stage)) {
     const Scan& scan = *first->as<Scan>();
-    if (all.size() < 2 || !keepsFewRows(shareableFilters(scan), scan)) continue;
+    if (all.size() < 2 || !keepsFewRows(shareableFilters(scan), scan, settings)) continue;
     for (const PlanPtr& second : all) {
       if (second == first) continue;
       const Exprs common = commonFilters(scan, *second->as<Scan>());
-      if (!keepsFewRows(common, scan)) continue;
+      if (!keepsFewRows(common, scan, settings)) continue;
       std::vector<PlanPtr> readers = {first};
       for (const PlanPtr& other : all) {
         const Exprs shared = commonFilters(scan, *other->as<Scan>());

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "plan/plan.h"
+#include "optimizer/optimizer.h"
 
 namespace rubato {
 
@@ -12,7 +12,8 @@ namespace rubato {
 class SharedScan {
  public:
   // For a scan of `stage` and others in `plan`, if that pays.
-  static std::optional<SharedScan> find(const PlanPtr& stage, const PlanPtr& plan);
+  static std::optional<SharedScan> find(const PlanPtr& stage, const PlanPtr& plan,
+                                        const OptimizerSettings& settings);
 
   // To run as a stage of its own. It is not part of the plan.
   const PlanPtr& scan() const { return scan_; }

@@ -92,7 +92,7 @@ bool StagePlanner::dropsRows(const Plan& plan) const {
 
 PlanPtr StagePlanner::nextStage() {
   PlanPtr stage = bestReadyStage();
-  if (settings_.adaptiveExecution) sharedScan_ = SharedScan::find(stage, plan_);
+  if (settings_.adaptiveExecution) sharedScan_ = SharedScan::find(stage, plan_, settings_);
   return sharedScan_ ? sharedScan_->scan() : stage;
 }
 
@@ -100,7 +100,7 @@ PlanPtr StagePlanner::bestReadyStage() const {
   ReadyStages ready;
   if (ready.visit(plan_)) return plan_;
   if (ready.stages.size() == 1) return ready.stages[0];
-  Estimator estimator;
+  Estimator estimator(settings_);
   return std::ranges::min(ready.stages, {}, [&](const PlanPtr& stage) {
     return estimator.rows(stage) * (dropsRows(*stage) ? 1 : kWholeTablePenalty);
   });
@@ -115,9 +115,10 @@ void StagePlanner::complete(const PlanPtr& stage, const std::shared_ptr<const St
   }
   InputRewriter replacing;
   plan_ = withResult(plan_, stage, result, replacing);
-  Estimator estimator;
+  Estimator estimator(settings_);
   InputRewriter swapping;
-  if (settings_.adaptiveExecution) plan_ = withSmallerSidesBuilt(plan_, estimator, swapping);
+  if (settings_.adaptiveExecution && settings_.joinOrdering == JoinOrdering::kAutomatic)
+    plan_ = withSmallerSidesBuilt(plan_, estimator, swapping);
   if (settings_.dynamicFiltering) plan_ = addRuntimeFilters(plan_, *result, reduced, settings_);
 }
 

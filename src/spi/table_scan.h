@@ -28,6 +28,9 @@ struct ScanSpec {
   size_t outputCount = 0;
   // Conjuncts, runtime filters among them.
   std::vector<ExprPtr> filters;
+  // If not 0, about this many rows are enough: spread over the table, and the same whatever the fields.
+  // There are no filters then. A scan that ignores this has a few of its splits read in part.
+  uint32_t sampleRows = 0;
 };
 
 // One worker's reader. It lives through many splits, so it can keep buffers and what it has learned.

@@ -99,7 +99,7 @@ class EarlyAggregator {
   }
 
   RuleContext& context_;
-  Estimator estimator_;
+  Estimator estimator_{context_.settings()};
   InputRewriter rewriteInputs_;
 };
 

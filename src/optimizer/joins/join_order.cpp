@@ -196,7 +196,7 @@ class JoinRewriter {
 
  private:
   RuleContext& context_;
-  Estimator estimator_;
+  Estimator estimator_{context_.settings()};
   InputRewriter rewriteInputs_;
 };
 
