@@ -86,6 +86,8 @@ class Table {
   virtual AccessCost accessCost() const { return {}; }
   // Whether its scans run filters themselves. If not, they are given none.
   virtual bool acceptsFilters() const { return false; }
+  // Whether its scans follow a FieldSpec's path, as scanFiles does.
+  virtual bool acceptsSubfields() const { return false; }
 };
 
 using TablePtr = std::shared_ptr<const Table>;

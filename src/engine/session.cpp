@@ -22,6 +22,7 @@ constexpr std::string_view kOptionalRules = "optional_rules_enabled";
 constexpr std::string_view kEstimateErrorSeed = "estimate_error_seed";
 constexpr std::string_view kJoinReordering = "join_reordering_strategy";
 constexpr std::string_view kPushdownFilter = "pushdown_filter_enabled";
+constexpr std::string_view kPushdownSubfields = "pushdown_subfields_enabled";
 constexpr std::string_view kDynamicFiltering = "enable_dynamic_filtering";
 
 constexpr std::string_view kBooleans[] = {"true", "false"};
@@ -49,7 +50,7 @@ constexpr SessionProperty kProperties[] = {
     {kMaxRecursionDepth, "10", {}, "The most steps that a recursive WITH query may take", Kind::kCount},
     {kOptionalRules, "true", {}, "Fold constants and simplify plans; off only to test the optimizer"},
     {kPushdownFilter, "true", {}, "Run filters inside the file readers"},
-    {"pushdown_subfields_enabled", "true", {}, kReserved},
+    {kPushdownSubfields, "true", {}, "Read only the fields, elements and keys that the query uses"},
     {"query_max_execution_time", "100d", {}, kTimeLimit, Kind::kDuration},
     {"query_max_run_time", "100d", {}, kTimeLimit, Kind::kDuration},
     {"result_cache_enabled", "true", {}, kReserved},
@@ -124,6 +125,7 @@ std::string_view Session::property(std::string_view name) const {
 
 OptimizerSettings Session::optimizerSettings() const {
   return {.pushdownFilters = property(kPushdownFilter) == "true",
+          .pushdownSubfields = property(kPushdownSubfields) == "true",
           .dynamicFiltering = property(kDynamicFiltering) == "true",
           .adaptiveExecution = property(kAdaptiveExecution) == "true",
           .optionalRules = property(kOptionalRules) == "true",

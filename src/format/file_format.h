@@ -7,6 +7,7 @@
 
 #include "format/input_file.h"
 #include "spi/table_scan.h"
+#include "type/session_time.h"
 
 // What ORC and Parquet supply to the scan core: metadata and decoders. Filters, their order, pruning and
 // splits belong to the core. Damage is reported as HIVE_BAD_DATA, and the core adds the file's name.
@@ -31,6 +32,23 @@ struct Zone {
   ValueSummary values;
 };
 
+// Rows of a row group or stripe, from `begin` up to `end`.
+struct RowRange {
+  uint64_t begin = 0;
+  uint64_t end = 0;
+};
+
+// What a table says about how to read its files.
+struct ReadOptions {
+  // The fields of a file's structs are matched to the table's by name, whatever the case, or else by
+  // position. One that the file lacks is NULL.
+  bool fieldsByName = true;
+  // hive.orc.time-zone: the writer's zone, for stripes that name none.
+  ZoneId orcZone = kUtcZone;
+  // hive.parquet.time-zone: INT96 timestamps are instants, read as the wall time of this zone.
+  ZoneId parquetZone = kUtcZone;
+};
+
 // Decodes one column of one row group or stripe, moving forward only.
 class ColumnReader {
  public:
@@ -50,7 +68,14 @@ class GroupReader {
 
   // In order and covering the group; empty if the file has no such index.
   virtual std::vector<Zone> zones(size_t column) = 0;
-  // `field.index` counts among the file's columns, and `field.type` is the file's type for it.
+  // Rows in which, by the file's Bloom filters, the column has none of these values, which have its type.
+  virtual std::vector<RowRange> rowsWithout(size_t /*column*/, std::span<const Value> /*values*/) {
+    return {};
+  }
+  // Called first, if at all.
+  virtual void setOptions(const ReadOptions& /*options*/) {}
+  // `field.index` counts among the file's columns, and `field.type` is the file's type for it. It has no
+  // path, and its subfields are a hint.
   virtual std::unique_ptr<ColumnReader> column(const FieldSpec& field) = 0;
 };
 
@@ -62,6 +87,12 @@ class FileFooter {
   // Top-level columns, named as in the file. One of a type that Rubato lacks has the type unknown, and
   // opening it throws NOT_SUPPORTED.
   virtual const std::vector<ColumnSchema>& columns() const = 0;
+
+  // The number by which groupSummary, zones and rowsWithout know the field at the end of a path through
+  // rows. Nothing if the file says nothing about it.
+  virtual std::optional<size_t> fieldNumber(size_t /*column*/, std::span<const size_t> /*path*/) const {
+    return std::nullopt;
+  }
 
   // Parquet's row groups, or ORC's stripes.
   virtual size_t groupCount() const = 0;

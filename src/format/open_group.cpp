@@ -62,11 +62,7 @@ class OpenGroup::FieldLoader final : public VectorLoader {
   void open() {
     const ColumnSchema& stored = group_->file_.data.footer->columns()[column_];
     FieldSpec field{.index = column_, .type = stored.type};
-    if (stored.type == field_.type) {
-      field.children = field_.children;
-    } else {
-      conversion_.emplace(makeConversion(stored, field_.type));
-    }
+    if (stored.type != field_.type) conversion_.emplace(makeConversion(stored, field_.type));
     reader_ = group_->reader().column(field);
   }
 

@@ -7,12 +7,6 @@
 
 namespace rubato {
 
-// Rows of a row group or stripe, from `begin` up to `end`.
-struct RowRange {
-  uint64_t begin = 0;
-  uint64_t end = 0;
-};
-
 // Holds a scan's filters against what files say about their values. Any thread may use it.
 class Pruner {
  public:

@@ -21,6 +21,8 @@ enum class JoinOrdering : uint8_t {
 struct OptimizerSettings {
   // Filters go into scans that accept them.
   bool pushdownFilters = true;
+  // Scans read only the fields, elements and keys of nested columns that the query uses.
+  bool pushdownSubfields = true;
   // Finished stages filter the scans that they will be joined with.
   bool dynamicFiltering = true;
   // What remains of a plan is improved as its stages finish.

@@ -11,13 +11,21 @@
 
 namespace rubato {
 
-// A column to read or, below it, a field, element, key or value.
+struct Subfields;
+
+// A column to read. Only a table that accepts subfields is given a path or subfields.
 struct FieldSpec {
-  // Among the table's columns, or among the children of the type above.
+  // Among the table's columns.
   size_t index = 0;
+  // Of what is read: the column, or the field at the end of the path.
   Type type;
-  // The parts wanted of a nested value; none means all.
-  std::vector<FieldSpec> children;
+  // Leads from the column through rows to one field, which is read in the column's place. The field is NULL
+  // where a row above it is.
+  std::vector<size_t> path;
+  // The column's type, if there is a path.
+  Type columnType;
+  // The parts that the query looks at (spi/subfields.h); the others may hold anything. Null means all.
+  std::shared_ptr<const Subfields> subfields;
 };
 
 struct ScanSpec {
