@@ -17,7 +17,7 @@ namespace {
 std::vector<size_t> targetsOf(const ast::Insert& insert, const Table& table) {
   std::vector<std::string> names;
   std::vector<size_t> targets;
-  for (const ColumnSchema& column : table.columns()) {
+  for (const ColumnSchema& column : table.visibleColumns()) {
     if (insert.columns.empty()) targets.push_back(names.size());
     names.push_back(asciiLower(column.name));
   }
@@ -77,7 +77,7 @@ PlanPtr bindInsert(const ast::Insert& insert, const Table& table, const BindCont
   Binding binding(context);
   const Relation rows = planQuery(*insert.query, {binding});
   const std::vector<size_t> targets = targetsOf(insert, table);
-  const std::vector<ColumnSchema>& columns = table.columns();
+  const std::span<const ColumnSchema> columns = table.visibleColumns();
 
   std::vector<Type> wanted;
   std::vector<ExprPtr> given;

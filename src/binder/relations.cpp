@@ -103,7 +103,7 @@ Relation scanOf(TablePtr table, Binding& binding) {
   for (const ColumnSchema& schema : scan.table->columns()) {
     const Column column = binding.newColumn(schema.name, schema.type);
     scan.columns.push_back({column, scan.outputCount++});
-    relation.fields.push_back({asciiLower(schema.name), schema.name, column});
+    relation.fields.push_back({asciiLower(schema.name), schema.name, column, {}, schema.hidden});
   }
   relation.plan = binding.plan(std::move(scan));
   return relation;

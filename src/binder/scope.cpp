@@ -24,6 +24,7 @@ std::vector<Column> Relation::columns() const {
 }
 
 void renameFields(std::vector<Field>& fields, std::span<const ast::Identifier> aliases) {
+  if (!aliases.empty()) std::erase_if(fields, [](const Field& field) { return field.hidden; });
   if (!aliases.empty() && aliases.size() != fields.size()) {
     failAt(aliases.front().position, ErrorCode::kMismatchedColumnAliases,
            "Column alias list has {} entries but relation has {} columns", aliases.size(), fields.size());

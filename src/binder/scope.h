@@ -20,6 +20,8 @@ struct Field {
   Column column;
   // The alias of its relation, or the table's name as written.
   std::vector<std::string> qualifier;
+  // Left out of `*`.
+  bool hidden = false;
 
   void rename(const ast::Identifier& alias);
   // Whether `prefix`.name can mean it.

@@ -38,6 +38,7 @@ std::vector<const Field*> fieldsOfStar(const ast::SelectItem& item, const Scope&
   for (const Scope* scope = &source; scope && fields.empty();
        scope = item.expression ? scope->outer() : nullptr) {
     for (const Field& field : scope->fields()) {
+      if (field.hidden) continue;
       if (!item.expression || field.isUnder(item.expression->names)) fields.push_back(&field);
     }
   }

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,9 @@ struct ColumnSchema {
   std::optional<std::string> comment;
   // Only for describing it.
   bool nullable = true;
+  // Like "$path": read only when named, and never written or listed. Such columns come last.
+  bool hidden = false;
+  bool partitionKey = false;
 };
 
 // A stored query.
@@ -67,11 +71,21 @@ class Table {
 
   virtual const TableName& name() const = 0;
   virtual const std::vector<ColumnSchema>& columns() const = 0;
+  std::span<const ColumnSchema> visibleColumns() const {
+    std::span<const ColumnSchema> visible = columns();
+    while (!visible.empty() && visible.back().hidden) visible = visible.first(visible.size() - 1);
+    return visible;
+  }
   virtual std::optional<std::string> comment() const { return std::nullopt; }
   // Null unless this is a view, which is never scanned: the binder puts its query in its place.
   virtual const ViewDefinition* view() const { return nullptr; }
   // Differs whenever the data or the columns may differ.
+  // It may list every partition, so planning asks for estimatesVersion().
   virtual std::string version() const = 0;
+  // For keying estimates, samples and history: always cheap, but it may miss a change within a partition.
+  virtual std::string estimatesVersion() const { return version(); }
+  // False if a sample would open partitions that the query may not need.
+  virtual bool allowsSampling() const { return true; }
   // False for a database's table, whose data can change under one version. Estimates may still be kept by
   // version, but never rows or results.
   virtual bool hasReliableVersion() const { return true; }

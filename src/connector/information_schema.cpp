@@ -104,7 +104,7 @@ void listViews(const Selection& selection, const std::string& schema, ValueRows&
 void listColumns(const Selection& selection, const std::string& schema, ValueRows& rows) {
   selection.forEachTable(schema, selection.tablesOf(schema), [&](const Table& table) {
     int64_t position = 0;
-    for (const ColumnSchema& column : table.columns()) {
+    for (const ColumnSchema& column : table.visibleColumns()) {
       rows.push_back(selection.namesRow(
           schema, table.name().table,
           {Value::varchar(column.name), Value::bigint(++position), Value::null(Type::varchar()),

@@ -42,7 +42,7 @@ std::string commentText(std::string_view before, const std::optional<std::string
 
 std::string tableText(const Table& table) {
   std::vector<std::string> columns;
-  for (const ColumnSchema& column : table.columns()) {
+  for (const ColumnSchema& column : table.visibleColumns()) {
     columns.push_back(fmt::format("   {} {}{}{}", nameSql(column.name), typeText(column.type),
                                   column.nullable ? "" : " NOT NULL", commentText(" ", column.comment)));
   }

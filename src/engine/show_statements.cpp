@@ -30,8 +30,9 @@ Listing listTables(const ast::Show& show, const StatementContext& context) {
 Listing listColumns(const ast::Show& show, StatementContext& context) {
   const TablePtr table = show.path ? context.openFiles(*show.path) : context.requireTable(*show.source);
   Listing listing = Listing::ofText({"Column", "Type", "Extra", "Comment"});
-  for (const ColumnSchema& column : table->columns()) {
-    listing.addText({column.name, column.type.toString(), "", column.comment.value_or("")});
+  for (const ColumnSchema& column : table->visibleColumns()) {
+    listing.addText({column.name, column.type.toString(), column.partitionKey ? "partition key" : "",
+                     column.comment.value_or("")});
   }
   return listing;
 }

@@ -55,7 +55,7 @@ std::vector<ColumnSchema> declaredColumns(const ast::CreateTable& create, const 
       continue;
     }
     const TablePtr model = context.requireTable(*column.like);
-    for (const ColumnSchema& copied : model->columns())
+    for (const ColumnSchema& copied : model->visibleColumns())
       columns.push_back({asciiLower(copied.name), copied.type, copied.comment});
   }
   return columns;
