@@ -13,13 +13,16 @@ QueryContext::QueryContext(ThreadPool& threads, int64_t memoryLimit)
 }
 
 void QueryContext::parallelFor(size_t count, FunctionRef<void(size_t, size_t)> task) {
+  const MemoryPoolPtr& callers = MemoryPool::current();
+  const auto begin = std::chrono::steady_clock::now();
   threads_.parallelFor(count, [&](size_t worker, size_t index) {
     checkCancelled();
-    const MemoryScope scope(workerPools_[worker]);
+    const MemoryScope scope(chargesCallers_ ? callers : workerPools_[worker]);
     const auto start = std::chrono::steady_clock::now();
     task(worker, index);
     progress_.workNanos += std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
   });
+  progress_.parallelNanos += std::chrono::nanoseconds(std::chrono::steady_clock::now() - begin).count();
 }
 
 void QueryContext::checkCancelled() const {

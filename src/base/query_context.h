@@ -22,6 +22,16 @@ struct QueryProgress {
   std::atomic<int64_t> readBytes = 0;
   // Time that threads spent in the statement's parallel tasks.
   std::atomic<int64_t> workNanos = 0;
+  // Time that the statement's own thread spent running or awaiting those tasks.
+  std::atomic<int64_t> parallelNanos = 0;
+
+  // Files and their row groups or stripes that scans had before them, and those that statistics ruled out.
+  std::atomic<int64_t> files = 0;
+  std::atomic<int64_t> skippedFiles = 0;
+  std::atomic<int64_t> groups = 0;
+  std::atomic<int64_t> skippedGroups = 0;
+  // Rows of the other groups that lay in pages or index strides that were ruled out.
+  std::atomic<int64_t> zoneSkippedRows = 0;
 };
 
 // What every part of one running statement shares: threads, memory, progress and cancellation.
@@ -38,6 +48,9 @@ class QueryContext {
 
   // ThreadPool::parallelFor, with allocations charged to this statement and cancellation checked.
   void parallelFor(size_t count, FunctionRef<void(size_t worker, size_t index)> task);
+  // From now on a task is charged to the pool of whoever started its loop: slower, but it tells operators
+  // apart.
+  void chargeTasksToCallers() { chargesCallers_ = true; }
 
   // Safe from any thread, and from a signal handler.
   void cancel() { cancelled_.store(true, std::memory_order_relaxed); }
@@ -50,6 +63,7 @@ class QueryContext {
   MemoryPoolPtr memory_;
   std::vector<MemoryPoolPtr> workerPools_;
   ScanWatcher* scanWatcher_ = nullptr;
+  bool chargesCallers_ = false;
   std::atomic<bool> cancelled_ = false;
   alignas(64) QueryProgress progress_;
 };

@@ -16,6 +16,9 @@ namespace rubato {
 
 class TableKnowledge;
 
+class History;
+class StateFolder;
+
 struct EngineOptions {
   // Zero means one for each usable core.
   size_t threads = 0;
@@ -25,6 +28,8 @@ struct EngineOptions {
   std::string dataFolder;
   // If not empty, FROM 'path' starts at this folder and reads nothing outside it.
   std::string pathRoot;
+  // Where what is learned outlives the process. If empty, it is kept in memory only.
+  std::string stateFolder;
   // The connector, "tpch" or "memory", of each catalog.
   std::map<std::string, std::string> catalogs = {{"memory", "memory"}, {"tpch", "tpch"}};
 };
@@ -64,6 +69,7 @@ class Engine {
                StatementReport& report);
 
   const EngineOptions& options() const { return options_; }
+  History& history() const { return *history_; }
   // In order.
   std::vector<std::string> catalogNames() const;
   // Null if there is none.
@@ -74,6 +80,8 @@ class Engine {
  private:
   EngineOptions options_;
   ThreadPool threads_;
+  std::shared_ptr<StateFolder> state_;
+  std::shared_ptr<History> history_;
   std::map<std::string, std::unique_ptr<Connector>> catalogs_;
   std::shared_ptr<TableKnowledge> tableKnowledge_;
 };

@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "engine/plan_runner.h"
+#include "engine/explain_plan.h"
 #include "engine/recursive_queries.h"
 #include "engine/statements.h"
 

@@ -20,13 +20,15 @@ namespace {
 // for just the columns that the one above needs, in that one's order.
 class Pipelines {
  public:
-  Pipelines(QueryContext& query, RowCounts* counts) : query_(query), counts_(counts) {}
+  Pipelines(QueryContext& query, StageProfile* profile) : query_(query), profile_(profile) {}
 
   void run(const Plan& plan, const Layout& output, BatchOperator& next) {
     if (next.demand() == Demand::kNoMoreRows) return;
-    const OperatorPtr counter = counts_ ? makeRowCounter((*counts_)[&plan], next) : nullptr;
-    std::visit([&](const auto& operation) { run(operation, plan, output, counter ? *counter : next); },
-               plan.operation());
+    const auto produce = [&](BatchOperator& consumer) {
+      std::visit([&](const auto& operation) { run(operation, plan, output, consumer); }, plan.operation());
+    };
+    if (!profile_) return produce(next);
+    profile_->measure(plan, query_, next, produce);
   }
 
  private:
@@ -129,7 +131,7 @@ class Pipelines {
   }
 
   QueryContext& query_;
-  RowCounts* counts_;
+  StageProfile* profile_;
 };
 
 class Delivery final : public BatchOperator {
@@ -153,18 +155,18 @@ class Delivery final : public BatchOperator {
 
 }  // namespace
 
-Batch collectStage(const Plan& stage, QueryContext& query, RowCounts* counts) {
+Batch collectStage(const Plan& stage, QueryContext& query, StageProfile* profile) {
   const Layout output(stage.outputs());
   Collector collector(output, query);
-  Pipelines(query, counts).run(stage, output, collector);
+  Pipelines(query, profile).run(stage, output, collector);
   return collector.take().select(positionsOf(stage.outputs(), output.columns()));
 }
 
-void streamStage(const Plan& stage, QueryContext& query, RowCounts* counts,
+void streamStage(const Plan& stage, QueryContext& query, StageProfile* profile,
                  FunctionRef<void(const Batch&)> emit) {
   const Layout output(stage.outputs());
   Delivery delivery(positionsOf(stage.outputs(), output.columns()), emit);
-  Pipelines(query, counts).run(stage, output, delivery);
+  Pipelines(query, profile).run(stage, output, delivery);
 }
 
 }  // namespace rubato

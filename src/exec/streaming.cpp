@@ -129,19 +129,6 @@ class Selection final : public StreamingOperator {
   std::vector<size_t> columns_;
 };
 
-class RowCounter final : public StreamingOperator {
- public:
-  RowCounter(std::atomic<int64_t>& rows, BatchOperator& next) : StreamingOperator(next), rows_(rows) {}
-
-  void push(size_t worker, Batch batch) override {
-    rows_ += batch.rows();
-    pass(worker, std::move(batch));
-  }
-
- private:
-  std::atomic<int64_t>& rows_;
-};
-
 }  // namespace
 
 OperatorPtr makeFilter(const ExprPtr& predicate, const Layout& input, const Layout& output,
@@ -160,10 +147,6 @@ OperatorPtr makeLimit(const Limit& limit, BatchOperator& next) {
 
 OperatorPtr makeSelection(std::vector<size_t> columns, BatchOperator& next) {
   return std::make_unique<Selection>(std::move(columns), next);
-}
-
-OperatorPtr makeRowCounter(std::atomic<int64_t>& rows, BatchOperator& next) {
-  return std::make_unique<RowCounter>(rows, next);
 }
 
 }  // namespace rubato

@@ -15,6 +15,5 @@ OperatorPtr makeProjection(std::vector<std::vector<ExprPtr>> projections, const 
 OperatorPtr makeLimit(const Limit& limit, BatchOperator& next);
 // Keeps only some columns.
 OperatorPtr makeSelection(std::vector<size_t> columns, BatchOperator& next);
-OperatorPtr makeRowCounter(std::atomic<int64_t>& rows, BatchOperator& next);
 
 }  // namespace rubato

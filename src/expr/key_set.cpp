@@ -49,6 +49,7 @@ Domain listedBounds(const Type& type, std::span<const VectorPtr> keys) {
 
 KeySet::KeySet(const Type& type, std::span<const VectorPtr> keys)
     : bounds_(Domain::of(type, {ValueRange{}}, false)) {
+  if (!keys.empty()) source_ = keys.front();
   for (const VectorPtr& some : keys) size_ += some->size();
   const bool listed = size_ <= kListedKeys && type.comparesAsStored();
   exact_ = type.physical() == Physical::kInt64 && buildBitmap(keys);

@@ -25,12 +25,15 @@ class KeySet {
   bool exact() const { return exact_; }
   // The distinct keys if exact, else no fewer than that.
   uint64_t size() const { return size_; }
+  // The first of the vectors that it was made from, by which history tells whose keys these are.
+  const std::weak_ptr<const Vector>& source() const { return source_; }
 
  private:
   bool buildBitmap(std::span<const VectorPtr> keys);
   void buildBloomFilter(std::span<const VectorPtr> keys);
 
   Domain bounds_;
+  std::weak_ptr<const Vector> source_;
   bool exact_ = false;
   uint64_t size_ = 0;
   // Bit i stands for the key `first_ + i`, for i below `span_`. Bit `span_` is clear.

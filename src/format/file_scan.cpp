@@ -23,10 +23,12 @@ struct Split {
   RowRange rows;
 };
 
-std::vector<Split> candidateGroups(std::span<const TableFile> files, const Pruner& pruner) {
+std::vector<Split> candidateGroups(std::span<const TableFile> files, const Pruner& pruner,
+                                   QueryProgress& progress) {
   std::vector<Split> groups;
   for (const TableFile& file : files) {
     const FileFooter& footer = *file.data.footer;
+    const size_t before = groups.size();
     try {
       for (size_t group = 0; group < footer.groupCount(); ++group) {
         const uint64_t rows = footer.groupRows(group);
@@ -35,6 +37,10 @@ std::vector<Split> candidateGroups(std::span<const TableFile> files, const Prune
     } catch (...) {
       rethrowNamingFile(file.data.path);
     }
+    ++progress.files;
+    progress.skippedFiles += groups.size() == before;
+    progress.groups += footer.groupCount();
+    progress.skippedGroups += footer.groupCount() - (groups.size() - before);
   }
   return groups;
 }
@@ -71,7 +77,7 @@ struct ScanPlan {
       : spec(std::move(scanSpec)),
         query(context),
         pruner(spec),
-        splits(cutSplits(candidateGroups(files, pruner), query.workers())) {}
+        splits(cutSplits(candidateGroups(files, pruner, query.progress()), query.workers())) {}
 
   ScanSpec spec;
   QueryContext& query;
@@ -132,8 +138,11 @@ class FileSplitReader final : public SplitReader {
   // Moves to the next candidate row, and returns how many to take from there; 0 at the end of the split.
   uint32_t findSpan() {
     while (nextRange_ < candidates_.size() && candidates_[nextRange_].end <= unread_.begin) ++nextRange_;
+    const uint64_t candidate = nextRange_ < candidates_.size() ? candidates_[nextRange_].begin : unread_.end;
+    if (const uint64_t start = std::min(candidate, unread_.end); start > unread_.begin) {
+      plan_.query.progress().zoneSkippedRows += start - std::exchange(unread_.begin, start);
+    }
     if (nextRange_ == candidates_.size()) return 0;
-    unread_.begin = std::max(unread_.begin, candidates_[nextRange_].begin);
     const uint64_t end = std::min(unread_.end, candidates_[nextRange_].end);
     return unread_.begin < end ? std::min<uint64_t>(end - unread_.begin, span_.rows()) : 0;
   }

@@ -18,6 +18,8 @@ enum class JoinOrdering : uint8_t {
   kNone,
 };
 
+class PlanHistory;
+
 struct OptimizerSettings {
   // Filters go into scans that accept them.
   bool pushdownFilters = true;
@@ -34,6 +36,8 @@ struct OptimizerSettings {
   EstimateSource* estimateSource = nullptr;
   // For testing: if not 0, every estimate is off by a factor of up to 1,000 that this seed decides.
   uint32_t estimateErrorSeed = 0;
+  // What earlier statements saw; null if nothing is to be learned.
+  PlanHistory* history = nullptr;
 };
 
 // The plan to run for a bound plan. It has the same output columns in the same order, no correlated

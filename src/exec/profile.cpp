@@ -1,0 +1,100 @@
+#include "exec/profile.h"
+
+#include <chrono>
+
+namespace rubato {
+namespace {
+
+int64_t nowInNanos() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+// A clock that runs once for each thread at work on the statement. Good only between parallel loops.
+int64_t threadNanos(const QueryProgress& progress) {
+  return nowInNanos() - progress.parallelNanos + progress.workNanos;
+}
+
+class RowCounter final : public StreamingOperator {
+ public:
+  RowCounter(NodeProfile& profile, BatchOperator& next) : StreamingOperator(next), profile_(profile) {}
+
+  void push(size_t worker, Batch batch) override {
+    profile_.rows.fetch_add(batch.rows(), std::memory_order_relaxed);
+    pass(worker, std::move(batch));
+  }
+
+ private:
+  NodeProfile& profile_;
+};
+
+// Stands above a node, so that the time and memory of the operators further up are not counted as its own.
+class Boundary final : public StreamingOperator {
+ public:
+  explicit Boundary(BatchOperator& next) : StreamingOperator(next), memoryAbove_(MemoryPool::current()) {}
+
+  void push(size_t worker, Batch batch) override {
+    const MemoryScope scope(memoryAbove_);
+    const int64_t start = nowInNanos();
+    pass(worker, std::move(batch));
+    nanosAbove_ += nowInNanos() - start;
+  }
+
+  int64_t nanosAbove() const { return nanosAbove_; }
+
+ private:
+  MemoryPoolPtr memoryAbove_;
+  std::atomic<int64_t> nanosAbove_ = 0;
+};
+
+ReaderProfile readSince(const ReaderProfile& start, const QueryProgress& now) {
+  return {.files = now.files - start.files,
+          .skippedFiles = now.skippedFiles - start.skippedFiles,
+          .groups = now.groups - start.groups,
+          .skippedGroups = now.skippedGroups - start.skippedGroups,
+          .zoneSkippedRows = now.zoneSkippedRows - start.zoneSkippedRows,
+          .readBytes = now.readBytes - start.readBytes};
+}
+
+void measureInDetail(const Plan& node, NodeProfile& profile, QueryContext& query, BatchOperator& next,
+                     FunctionRef<void(BatchOperator&)> produce) {
+  Boundary boundary(next);
+  const MemoryPoolPtr memory = MemoryPool::make("Operator", query.memory());
+  const MemoryScope scope(memory);
+  query.chargeTasksToCallers();
+  const ReaderProfile readBefore = readSince({}, query.progress());
+  const int64_t start = threadNanos(query.progress());
+  const auto conclude = [&] {
+    profile.nanosWithInputs += threadNanos(query.progress()) - start - boundary.nanosAbove();
+    profile.peakBytes = memory->peak();
+    if (node.as<Scan>()) profile.reader = readSince(readBefore, query.progress());
+  };
+  try {
+    produce(boundary);
+  } catch (...) {
+    conclude();
+    throw;
+  }
+  conclude();
+}
+
+}  // namespace
+
+const NodeProfile* StageProfile::find(const Plan& node) const {
+  const auto found = nodes_.find(&node);
+  return found == nodes_.end() ? nullptr : &found->second;
+}
+
+void StageProfile::measure(const Plan& node, QueryContext& query, BatchOperator& next,
+                           FunctionRef<void(BatchOperator&)> produce) {
+  const auto [entry, firstRun] = nodes_.try_emplace(&node);
+  NodeProfile& profile = entry->second;
+  RowCounter counter(profile, next);
+  if (detailed_) {
+    measureInDetail(node, profile, query, counter, produce);
+  } else {
+    produce(counter);
+  }
+  profile.complete = firstRun && next.demand() != Demand::kNoMoreRows;
+}
+
+}  // namespace rubato

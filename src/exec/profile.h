@@ -1,0 +1,55 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <optional>
+#include <unordered_map>
+
+#include "base/function_ref.h"
+#include "exec/operator.h"
+#include "plan/plan.h"
+
+namespace rubato {
+
+// What a scan of files had before it, and what it did not have to read.
+struct ReaderProfile {
+  int64_t files = 0;
+  int64_t skippedFiles = 0;
+  int64_t groups = 0;
+  int64_t skippedGroups = 0;
+  int64_t zoneSkippedRows = 0;
+  int64_t readBytes = 0;
+};
+
+struct NodeProfile {
+  // The rows produced so far. Any thread may read it while the stage runs.
+  std::atomic<int64_t> rows = 0;
+  // Whether those are all of its rows: not if a limit above was reached, or the stage was stopped.
+  bool complete = false;
+
+  // These are set only in a detailed profile. The time is that of all threads, with that of its inputs.
+  int64_t nanosWithInputs = 0;
+  int64_t peakBytes = 0;
+  std::optional<ReaderProfile> reader;
+};
+
+// What each node of one stage did. Rows cost one addition a batch; a detailed profile also has time,
+// memory and the readers' counts.
+class StageProfile {
+ public:
+  explicit StageProfile(bool detailed = false) : detailed_(detailed) {}
+
+  // Null for a node that has not started, such as a join's right side, which has run before.
+  const NodeProfile* find(const Plan& node) const;
+
+  // For the executor: `produce` pushes the node's rows into the operator that it is given, which passes
+  // them to `next`.
+  void measure(const Plan& node, QueryContext& query, BatchOperator& next,
+               FunctionRef<void(BatchOperator&)> produce);
+
+ private:
+  bool detailed_;
+  std::unordered_map<const Plan*, NodeProfile> nodes_;
+};
+
+}  // namespace rubato
