@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "engine/definitions.h"
 #include "engine/statements.h"
 
 namespace rubato {
@@ -32,12 +33,13 @@ TablePtr alteredTable(const ast::AlterTarget& target, StatementContext& context)
   fail(ErrorCode::kNotSupported, "This connector does not support {}", action);
 }
 
-void changeColumn(const ast::AlterTarget& target, const ast::QualifiedName& column, bool ifExists,
-                  std::string_view action, StatementContext& context) {
-  const TablePtr table = alteredTable(target, context);
-  if (!table || (ifExists && !hasColumn(*table, column.parts.front()))) return;
+// Null if the table or the column is missing and may be.
+TablePtr tableOfColumn(const ast::AlterTarget& target, const ast::QualifiedName& column, bool ifExists,
+                       StatementContext& context) {
+  TablePtr table = alteredTable(target, context);
+  if (!table || (ifExists && !hasColumn(*table, column.parts.front()))) return nullptr;
   requireColumn(*table, column.parts.front(), context);
-  refuseChange(action);
+  return table;
 }
 
 void changeRows(const ast::QualifiedName& table, std::string_view action, StatementContext& context) {
@@ -50,11 +52,13 @@ void renameSchema(const ast::Rename& rename, const StatementContext& context) {
   Connector* connector = context.findSchema(name);
   if (!connector)
     context.refuse(ErrorCode::kSchemaNotFound, "Schema '{}.{}' does not exist", name.catalog, name.schema);
-  if (const std::string newName = rename.newName.toString(); connector->hasSchema(newName)) {
+  const std::string& newName = rename.newName.parts.back().name;
+  if (connector->hasSchema(newName)) {
     context.refuse(ErrorCode::kSchemaAlreadyExists, "Target schema '{}.{}' already exists", name.catalog,
                    newName);
   }
-  refuseChange("renaming schemas");
+  context.report.updateType = "RENAME SCHEMA";
+  connector->renameSchema(name.schema, newName);
 }
 
 void commentOnColumn(const ast::Comment& comment, StatementContext& context) {
@@ -105,21 +109,40 @@ void run(const ast::Comment& comment, StatementContext& context) {
 void run(const ast::AddColumn& add, StatementContext& context) {
   const TablePtr table = alteredTable(add.target, context);
   if (!table) return;
-  if (!add.parents.empty() || !hasColumn(*table, add.column.name)) refuseChange("adding columns");
-  if (!add.ifNotExists)
+  if (!add.parents.empty()) refuseChange("adding fields");
+  if (hasColumn(*table, add.column.name)) {
+    if (add.ifNotExists) return;
     context.refuse(ErrorCode::kColumnAlreadyExists, "Column '{}' already exists", add.column.name.name);
+  }
+  if (!add.place.empty() && add.place != "last") refuseChange("adding columns before others");
+  const TableName& name = table->name();
+  const ColumnSchema column = declaredColumn(add.column, name.catalog, context);
+  checkColumns({&column, 1}, context);
+  context.report.updateType = "ADD COLUMN";
+  context.requireCatalog(name.catalog).addColumn(name, column);
 }
 
 void run(const ast::DropColumn& drop, StatementContext& context) {
-  changeColumn(drop.target, drop.column, drop.ifExists, "dropping columns", context);
+  const TablePtr table = tableOfColumn(drop.target, drop.column, drop.ifExists, context);
+  if (!table) return;
+  if (drop.column.parts.size() > 1) refuseChange("dropping fields");
+  context.report.updateType = "DROP COLUMN";
+  context.requireCatalog(table->name().catalog).dropColumn(table->name(), drop.column.parts.front().name);
 }
 
 void run(const ast::RenameColumn& rename, StatementContext& context) {
-  changeColumn(rename.target, rename.column, rename.ifExists, "renaming columns", context);
+  const TablePtr table = tableOfColumn(rename.target, rename.column, rename.ifExists, context);
+  if (!table) return;
+  if (rename.column.parts.size() > 1) refuseChange("renaming fields");
+  if (hasColumn(*table, rename.newName))
+    context.refuse(ErrorCode::kColumnAlreadyExists, "Column '{}' already exists", rename.newName.name);
+  context.report.updateType = "RENAME COLUMN";
+  context.requireCatalog(table->name().catalog)
+      .renameColumn(table->name(), rename.column.parts.front().name, rename.newName.name);
 }
 
 void run(const ast::AlterColumn& alter, StatementContext& context) {
-  changeColumn(alter.target, alter.column, false, "altering columns", context);
+  if (tableOfColumn(alter.target, alter.column, false, context)) refuseChange("altering columns");
 }
 
 void run(const ast::Truncate& truncate, StatementContext& context) {

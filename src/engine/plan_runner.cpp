@@ -15,10 +15,8 @@ void estimateNodes(const PlanPtr& plan, Estimator& estimator, RowEstimates& esti
   for (const PlanPtr& input : plan->inputs()) estimateNodes(input, estimator, estimates);
 }
 
-}  // namespace
-
-void runPlan(PlanPtr plan, PlanIds& ids, const OptimizerSettings& settings, QueryContext& query,
-             FunctionRef<void(const Batch&)> emit, StageObserver* observer) {
+void runStages(PlanPtr plan, PlanIds& ids, const OptimizerSettings& settings, QueryContext& query,
+             FunctionRef<void(const Plan&, StageProfile&)> runLast, StageObserver* observer) {
   using Clock = std::chrono::steady_clock;
   const MemoryScope scope(query.memory());
   const bool detailed = observer && observer->detailed();
@@ -39,7 +37,7 @@ void runPlan(PlanPtr plan, PlanIds& ids, const OptimizerSettings& settings, Quer
     const Clock::time_point start = Clock::now();
     std::shared_ptr<const StageResult> result;
     if (last) {
-      streamStage(*report.plan, query, &profile, emit);
+      runLast(*report.plan, profile);
     } else {
       result = std::make_shared<StageResult>(number, collectStage(*report.plan, query, &profile));
     }
@@ -49,6 +47,20 @@ void runPlan(PlanPtr plan, PlanIds& ids, const OptimizerSettings& settings, Quer
     if (last) return;
     planner.complete(stage, result);
   }
+}
+
+}  // namespace
+
+void runPlan(PlanPtr plan, PlanIds& ids, const OptimizerSettings& settings, QueryContext& query,
+             FunctionRef<void(const Batch&)> emit, StageObserver* observer) {
+  const auto runLast = [&](const Plan& stage, StageProfile& profile) { streamStage(stage, query, &profile, emit); };
+  runStages(std::move(plan), ids, settings, query, runLast, observer);
+}
+
+void feedPlan(PlanPtr plan, PlanIds& ids, const OptimizerSettings& settings, QueryContext& query,
+              FunctionRef<void(size_t worker, const Batch&)> feed, StageObserver* observer) {
+  const auto runLast = [&](const Plan& stage, StageProfile& profile) { feedStage(stage, query, &profile, feed); };
+  runStages(std::move(plan), ids, settings, query, runLast, observer);
 }
 
 }  // namespace rubato

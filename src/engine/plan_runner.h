@@ -13,4 +13,8 @@ namespace rubato {
 void runPlan(PlanPtr plan, PlanIds& ids, const OptimizerSettings& settings, QueryContext& query,
              FunctionRef<void(const Batch&)> emit, StageObserver* observer = nullptr);
 
+// The same for a table's writers: all workers call `feed` at once, each under its own number.
+void feedPlan(PlanPtr plan, PlanIds& ids, const OptimizerSettings& settings, QueryContext& query,
+              FunctionRef<void(size_t worker, const Batch&)> feed, StageObserver* observer = nullptr);
+
 }  // namespace rubato

@@ -26,6 +26,7 @@ constexpr std::string_view kPushdownSubfields = "pushdown_subfields_enabled";
 constexpr std::string_view kDynamicFiltering = "enable_dynamic_filtering";
 
 constexpr std::string_view kBooleans[] = {"true", "false"};
+constexpr std::string_view kCodecs[] = {"NONE", "SNAPPY", "LZ4", "ZSTD", "GZIP"};
 constexpr std::string_view kDistributions[] = {"AUTOMATIC", "BROADCAST", "PARTITIONED"};
 // In the order of JoinOrdering.
 constexpr std::string_view kReorderings[] = {"AUTOMATIC", "ELIMINATE_CROSS_JOINS", "NONE"};
@@ -43,6 +44,7 @@ constexpr SessionProperty kProperties[] = {
      {},
      "Unless 0, make estimates wrong by up to 1000x; only to test the optimizer",
      Kind::kSeed},
+    {"hive.compression_codec", "GZIP", kCodecs, "The codec of the files that are written"},
     {"join_distribution_type", "AUTOMATIC", kDistributions, kTrinoHint},
     {kJoinReordering, "AUTOMATIC", kReorderings,
      "Order joins by cost, only to avoid cross joins, or as written"},

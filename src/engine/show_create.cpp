@@ -40,14 +40,30 @@ std::string commentText(std::string_view before, const std::optional<std::string
   return comment ? fmt::format("{}COMMENT {}", before, toSqlLiteral(Value::varchar(*comment))) : "";
 }
 
-std::string tableText(const Table& table) {
+std::string propertyText(const Value& value) {
+  if (!value.type().is(TypeKind::kArray)) return toSqlLiteral(value);
+  std::vector<std::string> elements;
+  std::ranges::transform(value.children(), std::back_inserter(elements), propertyText);
+  return fmt::format("ARRAY[{}]", fmt::join(elements, ","));
+}
+
+std::string propertiesText(const ObjectProperties& properties) {
+  std::vector<std::string> lines;
+  for (const auto& [name, value] : properties)
+    lines.push_back(fmt::format("   {} = {}", name, propertyText(value)));
+  return lines.empty() ? "" : fmt::format("\nWITH (\n{}\n)", fmt::join(lines, ",\n"));
+}
+
+std::string tableText(const Table& table, const StatementContext& context) {
   std::vector<std::string> columns;
   for (const ColumnSchema& column : table.visibleColumns()) {
     columns.push_back(fmt::format("   {} {}{}{}", nameSql(column.name), typeText(column.type),
                                   column.nullable ? "" : " NOT NULL", commentText(" ", column.comment)));
   }
-  return fmt::format("CREATE TABLE {} (\n{}\n){}", nameText(table.name()), fmt::join(columns, ",\n"),
-                     commentText("\n", table.comment()));
+  const TableName& name = table.name();
+  return fmt::format("CREATE TABLE {} (\n{}\n){}{}", nameText(name), fmt::join(columns, ",\n"),
+                     commentText("\n", table.comment()),
+                     propertiesText(context.requireCatalog(name.catalog).tableProperties(name)));
 }
 
 std::string viewText(const Table& table) {
@@ -59,10 +75,11 @@ std::string viewText(const Table& table) {
 
 std::string schemaText(const ast::QualifiedName& given, const StatementContext& context) {
   const SchemaName name = context.qualifySchema(given);
-  const Connector* connector = context.findSchema(name);
+  Connector* connector = context.findSchema(name);
   if (!connector)
     context.refuse(ErrorCode::kSchemaNotFound, "Schema '{}.{}' does not exist", name.catalog, name.schema);
-  return fmt::format("CREATE SCHEMA {}.{}", nameSql(name.catalog), nameSql(name.schema));
+  return fmt::format("CREATE SCHEMA {}.{}{}", nameSql(name.catalog), nameSql(name.schema),
+                     propertiesText(connector->schemaProperties(name.schema)));
 }
 
 }  // namespace
@@ -80,7 +97,7 @@ void run(const ast::ShowCreate& show, StatementContext& context) {
   } else {
     const TablePtr table =
         context.findRelation(show.kind, show.name, {.otherKind = ErrorCode::kNotSupported});
-    listing.addText({table->view() ? viewText(*table) : tableText(*table)});
+    listing.addText({table->view() ? viewText(*table) : tableText(*table, context)});
   }
   listing = std::move(listing).fitted();
   context.answer(listing.columns, listing.rows);

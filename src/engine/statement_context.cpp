@@ -121,6 +121,14 @@ void StatementContext::runBound(PlanPtr plan, FunctionRef<void(const Batch&)> em
   });
 }
 
+void StatementContext::feedBound(const PlanPtr& plan, FunctionRef<void(size_t worker, const Batch&)> feed) {
+  feedPlan(optimized(withRecursionsComputed(plan, *this)), ids, session.optimizerSettings(), query,
+           [&](size_t worker, const Batch& batch) {
+             query.checkCancelled();
+             feed(worker, batch);
+           });
+}
+
 void StatementContext::answer(const std::vector<ColumnSchema>& columns, const ValueRows& rows) {
   sink.begin(columns);
   std::vector<Type> types;

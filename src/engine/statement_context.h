@@ -64,6 +64,8 @@ class StatementContext final : private TableResolver {
   PlanPtr optimized(PlanPtr plan);
   // Optimizes and runs a bound plan.
   void runBound(PlanPtr plan, FunctionRef<void(const Batch&)> emit);
+  // The same, but all workers call `feed` at once.
+  void feedBound(const PlanPtr& plan, FunctionRef<void(size_t worker, const Batch&)> feed);
   // Sends a small result that is at hand.
   void answer(const std::vector<ColumnSchema>& columns, const ValueRows& rows);
 

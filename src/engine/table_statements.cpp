@@ -1,64 +1,32 @@
-#include <algorithm>
-#include <set>
+#include <atomic>
 
 #include "base/text.h"
+#include "engine/definitions.h"
 #include "engine/statements.h"
 
 namespace rubato {
 namespace {
 
-void refuseProperties(const std::vector<ast::Property>& properties, ErrorCode code, std::string_view kind,
-                      const std::string& catalog) {
-  if (properties.empty()) return;
-  const ast::Identifier& name = properties.front().name;
-  failAt(name.position, code, "Catalog '{}' {} property '{}' does not exist", catalog, kind, name.name);
-}
-
-bool mentionsUnknown(const Type& type) {
-  return type.is(TypeKind::kUnknown) || std::ranges::any_of(type.children(), mentionsUnknown);
-}
-
-void checkColumns(const std::vector<ColumnSchema>& columns, const StatementContext& context) {
-  std::set<std::string_view> names;
-  for (size_t i = 0; i < columns.size(); ++i) {
-    const std::string& name = columns[i].name;
-    if (name.empty()) {
-      context.refuse(ErrorCode::kMissingColumnName, "Column name not specified at position {}", i + 1);
-    }
-    if (!names.insert(name).second) {
-      context.refuse(ErrorCode::kDuplicateColumnName, "Column name '{}' specified more than once", name);
-    }
-    if (mentionsUnknown(columns[i].type))
-      context.refuse(ErrorCode::kColumnTypeUnknown, "Column type is unknown: {}", name);
-  }
-}
-
-ColumnSchema declaredColumn(const ast::ColumnDefinition& column, const std::string& catalog) {
-  const SourcePosition position = column.name.position;
-  if (column.notNull) failAt(position, ErrorCode::kNotSupported, "NOT NULL columns are not supported");
-  if (column.defaultValue) failAt(position, ErrorCode::kNotSupported, "Default values are not supported");
-  refuseProperties(column.properties, ErrorCode::kInvalidColumnProperty, "column", catalog);
-  try {
-    return {column.name.name, bindType(column.type), column.comment};
-  } catch (const Error& error) {
-    throw Error(error.code() == ErrorCode::kTypeMismatch ? ErrorCode::kTypeNotFound : error.code(),
-                error.message(), position);
-  }
-}
-
-std::vector<ColumnSchema> declaredColumns(const ast::CreateTable& create, const std::string& catalog,
-                                          const StatementContext& context) {
-  std::vector<ColumnSchema> columns;
+// The columns, and the properties that LIKE brings along and the statement does not set.
+void declareColumns(const ast::CreateTable& create, NewRelation& table, const StatementContext& context) {
+  bool inherited = false;
   for (const ast::ColumnDefinition& column : create.columns) {
     if (!column.like) {
-      columns.push_back(declaredColumn(column, catalog));
+      table.columns.push_back(declaredColumn(column, table.name.catalog, context));
       continue;
     }
     const TablePtr model = context.requireTable(*column.like);
     for (const ColumnSchema& copied : model->visibleColumns())
-      columns.push_back({asciiLower(copied.name), copied.type, copied.comment});
+      table.columns.push_back({asciiLower(copied.name), copied.type, copied.comment});
+    if (!column.includingProperties) continue;
+    if (std::exchange(inherited, true))
+      context.refuse(ErrorCode::kNotSupported, "Only one LIKE clause can specify INCLUDING PROPERTIES");
+    if (model->name().catalog != table.name.catalog) {
+      context.refuse(ErrorCode::kNotSupported,
+                     "CREATE TABLE LIKE table INCLUDING PROPERTIES across catalogs is not supported");
+    }
+    table.properties.merge(context.requireCatalog(table.name.catalog).tableProperties(model->name()));
   }
-  return columns;
 }
 
 std::vector<ColumnSchema> queryColumns(const BoundQuery& bound, std::span<const ast::Identifier> aliases) {
@@ -80,12 +48,16 @@ void answerCount(int64_t rows, StatementContext& context) {
   context.answer({{"rows", Type::bigint()}}, {{Value::bigint(rows)}});
 }
 
+WriteSession writeSession(const StatementContext& context) {
+  return {context.query, context.session.properties()};
+}
+
 // Returns the number of rows. A null plan has none.
-int64_t write(PlanPtr plan, TableSink& table, StatementContext& context) {
-  int64_t rows = 0;
+int64_t write(const PlanPtr& plan, TableSink& table, StatementContext& context) {
+  std::atomic<int64_t> rows = 0;
   if (plan) {
-    context.runBound(std::move(plan), [&](const Batch& batch) {
-      table.append(batch);
+    context.feedBound(plan, [&](size_t worker, const Batch& batch) {
+      table.append(worker, batch);
       rows += batch.rows();
     });
   }
@@ -95,16 +67,18 @@ int64_t write(PlanPtr plan, TableSink& table, StatementContext& context) {
 }
 
 int64_t createTable(const ast::CreateTable& create, const TableName& name, StatementContext& context) {
-  Connector& connector = context.requireCatalog(name.catalog);
-  refuseProperties(create.properties, ErrorCode::kInvalidTableProperty, "table", name.catalog);
+  NewRelation table{
+      .name = name,
+      .comment = create.comment,
+      .properties = bindProperties(create.properties, PropertyHolder::kTable, name.catalog, context),
+      .owner = context.session.user,
+      .fromQuery = create.query != nullptr};
   const BoundQuery bound = create.query ? bindQuery(*create.query, context.binding) : BoundQuery{};
-  const std::vector<ColumnSchema> columns = create.query ? queryColumns(bound, create.columnAliases)
-                                                         : declaredColumns(create, name.catalog, context);
-  checkColumns(columns, context);
-  const int64_t rows =
-      write(create.withData ? bound.plan : nullptr, *connector.createTable(name, columns), context);
-  if (create.comment) connector.setComment(name, std::nullopt, create.comment);
-  return rows;
+  if (create.query) table.columns = queryColumns(bound, create.columnAliases);
+  declareColumns(create, table, context);
+  checkColumns(table.columns, context);
+  const auto sink = context.requireCatalog(name.catalog).createTable(table, writeSession(context));
+  return write(create.withData ? bound.plan : nullptr, *sink, context);
 }
 
 void dropRelation(const TablePtr& table, const StatementContext& context) {
@@ -117,9 +91,12 @@ void run(const ast::CreateSchema& create, StatementContext& context) {
   context.report.updateType = "CREATE SCHEMA";
   const SchemaName name = context.qualifySchema(create.name);
   Connector& connector = context.requireCatalog(name.catalog);
-  refuseProperties(create.properties, ErrorCode::kInvalidSchemaProperty, "schema", name.catalog);
+  const ObjectProperties properties =
+      bindProperties(create.properties, PropertyHolder::kSchema, name.catalog, context);
   if (!connector.hasSchema(name.schema)) {
-    connector.createSchema(name.schema);
+    connector.createSchema(
+        name.schema, properties,
+        create.owner && !create.owner->name.name.empty() ? create.owner->name.name : context.session.user);
   } else if (!create.ifNotExists) {
     context.refuse(ErrorCode::kSchemaAlreadyExists, "Schema '{}.{}' already exists", name.catalog,
                    name.schema);
@@ -159,10 +136,9 @@ void run(const ast::CreateTable& create, StatementContext& context) {
 void run(const ast::Insert& insert, StatementContext& context) {
   context.report.updateType = "INSERT";
   const TablePtr table = context.requireTable(insert.table);
-  PlanPtr plan = bindInsert(insert, *table, context.binding);
-  const TableName& name = table->name();
-  answerCount(write(std::move(plan), *context.requireCatalog(name.catalog).insertInto(name), context),
-              context);
+  const PlanPtr plan = bindInsert(insert, *table, context.binding);
+  const auto sink = context.requireCatalog(table->name().catalog).insertInto(*table, writeSession(context));
+  answerCount(write(plan, *sink, context), context);
 }
 
 void run(const ast::DropTable& drop, StatementContext& context) {
@@ -177,7 +153,7 @@ void run(const ast::CreateView& create, StatementContext& context) {
   Connector& connector = context.requireCatalog(name.catalog);
   if (!context.binding.parameters.empty())
     context.refuse(ErrorCode::kNotSupported, "A view cannot have parameters");
-  refuseProperties(create.properties, ErrorCode::kInvalidTableProperty, "view", name.catalog);
+  bindProperties(create.properties, PropertyHolder::kView, name.catalog, context);
   if (const TablePtr old = context.findTable(name)) {
     if (!old->view() || !create.orReplace) {
       context.refuse(ErrorCode::kTableAlreadyExists, "{} already exists: '{}'",
@@ -189,8 +165,9 @@ void run(const ast::CreateView& create, StatementContext& context) {
   checkColumns(columns, context);
   const ViewDefinition view{create.sql, context.session.catalog, context.session.schema,
                             create.security == "invoker"};
-  connector.createView(name, columns, view, create.orReplace);
-  if (create.comment) connector.setComment(name, std::nullopt, create.comment);
+  connector.createView(
+      {.name = name, .columns = columns, .comment = create.comment, .owner = context.session.user}, view,
+      create.orReplace);
 }
 
 void run(const ast::DropView& drop, StatementContext& context) {

@@ -136,21 +136,17 @@ class Pipelines {
 
 class Delivery final : public BatchOperator {
  public:
-  Delivery(std::vector<size_t> columns, FunctionRef<void(const Batch&)> emit)
-      : columns_(std::move(columns)), emit_(emit) {}
+  Delivery(std::vector<size_t> columns, FunctionRef<void(size_t, const Batch&)> feed)
+      : columns_(std::move(columns)), feed_(feed) {}
 
-  void push(size_t /*worker*/, Batch batch) override {
+  void push(size_t worker, Batch batch) override {
     batch.load();
-    // A slow client must not hold up the threads of other queries.
-    const ThreadPool::Waiting waiting;
-    const std::scoped_lock lock(mutex_);
-    emit_(batch.select(columns_));
+    feed_(worker, batch.select(columns_));
   }
 
  private:
   std::vector<size_t> columns_;
-  FunctionRef<void(const Batch&)> emit_;
-  std::mutex mutex_;
+  FunctionRef<void(size_t, const Batch&)> feed_;
 };
 
 }  // namespace
@@ -164,8 +160,19 @@ Batch collectStage(const Plan& stage, QueryContext& query, StageProfile* profile
 
 void streamStage(const Plan& stage, QueryContext& query, StageProfile* profile,
                  FunctionRef<void(const Batch&)> emit) {
+  std::mutex mutex;
+  feedStage(stage, query, profile, [&](size_t /*worker*/, const Batch& batch) {
+    // A slow client must not hold up the threads of other queries.
+    const ThreadPool::Waiting waiting;
+    const std::scoped_lock lock(mutex);
+    emit(batch);
+  });
+}
+
+void feedStage(const Plan& stage, QueryContext& query, StageProfile* profile,
+               FunctionRef<void(size_t worker, const Batch&)> feed) {
   const Layout output(stage.outputs());
-  Delivery delivery(positionsOf(stage.outputs(), output.columns()), emit);
+  Delivery delivery(positionsOf(stage.outputs(), output.columns()), feed);
   Pipelines(query, profile).run(stage, output, delivery);
 }
 

@@ -16,4 +16,8 @@ Batch collectStage(const Plan& stage, QueryContext& query, StageProfile* profile
 void streamStage(const Plan& stage, QueryContext& query, StageProfile* profile,
                  FunctionRef<void(const Batch&)> emit);
 
+// Gives the stage's rows to `feed`, loaded, from all workers at once.
+void feedStage(const Plan& stage, QueryContext& query, StageProfile* profile,
+               FunctionRef<void(size_t worker, const Batch&)> feed);
+
 }  // namespace rubato

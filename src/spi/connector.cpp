@@ -22,9 +22,7 @@ void Connector::forEachTable(const SchemaName& schema, std::span<const std::stri
   }
 }
 
-void Connector::createView(const TableName&, const std::vector<ColumnSchema>&, const ViewDefinition&, bool) {
-  refuse("creating views");
-}
+void Connector::createView(const NewRelation&, const ViewDefinition&, bool) { refuse("creating views"); }
 
 void Connector::setComment(const TableName&, const std::optional<std::string>&,
                            const std::optional<std::string>&) {
@@ -32,12 +30,21 @@ void Connector::setComment(const TableName&, const std::optional<std::string>&,
 }
 
 void Connector::renameTable(const TableName&, const TableName&) { refuse("renaming tables"); }
-void Connector::createSchema(const std::string&) { refuse("creating schemas"); }
+void Connector::createSchema(const std::string&, const ObjectProperties&, const std::string&) {
+  refuse("creating schemas");
+}
 void Connector::dropSchema(const std::string&) { refuse("dropping schemas"); }
 void Connector::dropTable(const TableName&) { refuse("dropping tables"); }
-std::unique_ptr<TableSink> Connector::insertInto(const TableName&) { refuse("inserts"); }
+std::unique_ptr<TableSink> Connector::insertInto(const Table&, const WriteSession&) { refuse("inserts"); }
+void Connector::renameSchema(const std::string&, const std::string&) { refuse("renaming schemas"); }
+void Connector::addColumn(const TableName&, const ColumnSchema&) { refuse("adding columns"); }
+void Connector::dropColumn(const TableName&, const std::string&) { refuse("dropping columns"); }
 
-std::unique_ptr<TableSink> Connector::createTable(const TableName&, const std::vector<ColumnSchema>&) {
+void Connector::renameColumn(const TableName&, const std::string&, const std::string&) {
+  refuse("renaming columns");
+}
+
+std::unique_ptr<TableSink> Connector::createTable(const NewRelation&, const WriteSession&) {
   refuse("creating tables");
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -13,11 +14,39 @@ struct SchemaName {
   std::string schema;
 };
 
-// Takes the rows of one statement, from one thread at a time. Nothing shows unless commit() is called.
+// What WITH (name = value) may set on a table or a schema.
+struct PropertySpec {
+  std::string name;
+  Type type;
+};
+
+// Values are not NULL, and of their PropertySpec's type.
+using ObjectProperties = std::map<std::string, Value, std::less<>>;
+
+// A table or a view to be created.
+struct NewRelation {
+  TableName name;
+  std::vector<ColumnSchema> columns;
+  std::optional<std::string> comment;
+  ObjectProperties properties;
+  std::string owner;
+  // CREATE TABLE AS.
+  bool fromQuery = false;
+};
+
+// The statement that writes rows. Its query outlives the sink.
+struct WriteSession {
+  QueryContext& query;
+  // The session properties that were set, such as "hive.compression_codec".
+  std::map<std::string, std::string, std::less<>> properties;
+};
+
+// Takes the rows of one statement. Nothing shows unless commit() returns.
 class TableSink {
  public:
   virtual ~TableSink() = default;
-  virtual void append(const Batch& batch) = 0;
+  // All workers call this at the same time, each under its own number. The batch is loaded and not empty.
+  virtual void append(size_t worker, const Batch& batch) = 0;
   virtual void commit() = 0;
 };
 
@@ -38,14 +67,24 @@ class Connector {
   virtual void forEachTable(const SchemaName& schema, std::span<const std::string> names,
                             FunctionRef<void(const Table&)> visit);
 
+  virtual std::vector<PropertySpec> tablePropertySpecs() { return {}; }
+  virtual std::vector<PropertySpec> schemaPropertySpecs() { return {}; }
+  // What SHOW CREATE shows.
+  virtual ObjectProperties tableProperties(const TableName&) { return {}; }
+  virtual ObjectProperties schemaProperties(const std::string&) { return {}; }
+
   // These throw NOT_SUPPORTED unless the connector can write.
-  virtual void createSchema(const std::string& schema);
+  virtual void createSchema(const std::string& schema, const ObjectProperties& properties,
+                            const std::string& owner);
   virtual void dropSchema(const std::string& schema);
-  virtual std::unique_ptr<TableSink> createTable(const TableName& name,
-                                                 const std::vector<ColumnSchema>& columns);
-  virtual std::unique_ptr<TableSink> insertInto(const TableName& name);
-  virtual void createView(const TableName& name, const std::vector<ColumnSchema>& columns,
-                          const ViewDefinition& view, bool replace);
+  virtual void renameSchema(const std::string& schema, const std::string& newName);
+  virtual std::unique_ptr<TableSink> createTable(const NewRelation& table, const WriteSession& session);
+  // `table` is the state that the rows were fitted to.
+  virtual std::unique_ptr<TableSink> insertInto(const Table& table, const WriteSession& session);
+  virtual void createView(const NewRelation& relation, const ViewDefinition& view, bool replace);
+  virtual void addColumn(const TableName& name, const ColumnSchema& column);
+  virtual void dropColumn(const TableName& name, const std::string& column);
+  virtual void renameColumn(const TableName& name, const std::string& column, const std::string& newName);
   virtual void dropTable(const TableName& name);
   virtual void renameTable(const TableName& name, const TableName& newName);
   // On a column, or else on the table.

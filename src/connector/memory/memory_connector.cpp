@@ -24,10 +24,14 @@ class MemorySink final : public TableSink {
   MemorySink(const std::vector<ColumnSchema>& columns, std::function<void(const StoredRows&)> publish)
       : rows_(columns), publish_(std::move(publish)) {}
 
-  void append(const Batch& batch) override { rows_.append(batch); }
+  void append(size_t /*worker*/, const Batch& batch) override {
+    const std::scoped_lock lock(mutex_);
+    rows_.append(batch);
+  }
   void commit() override { publish_(rows_.finish()); }
 
  private:
+  std::mutex mutex_;
   MemoryTableWriter rows_;
   std::function<void(const StoredRows&)> publish_;
 };
@@ -59,7 +63,8 @@ class MemoryConnector final : public Connector {
     return find(name);
   }
 
-  void createSchema(const std::string& schema) override {
+  void createSchema(const std::string& schema, const ObjectProperties& /*properties*/,
+                    const std::string& /*owner*/) override {
     const std::scoped_lock lock(mutex_);
     if (!schemas_.try_emplace(schema).second) {
       fail(ErrorCode::kSchemaAlreadyExists, "Schema '{}' already exists", schema);
@@ -74,19 +79,22 @@ class MemoryConnector final : public Connector {
     schemas_.erase(schema);
   }
 
-  std::unique_ptr<TableSink> createTable(const TableName& name,
-                                         const std::vector<ColumnSchema>& columns) override {
+  std::unique_ptr<TableSink> createTable(const NewRelation& relation,
+                                         const WriteSession& /*session*/) override {
     const std::scoped_lock lock(mutex_);
-    checkVacant(name);
-    return std::make_unique<MemorySink>(columns, [=, this](const StoredRows& rows) {
-      MemoryTablePtr table = MemoryTable(name, columns).withRows(rows);
+    checkVacant(relation.name);
+    return std::make_unique<MemorySink>(relation.columns, [relation, this](const StoredRows& rows) {
+      const TableName& name = relation.name;
+      MemoryTablePtr table =
+          MemoryTable(name, relation.columns).withComment({}, relation.comment)->withRows(rows);
       const std::scoped_lock commitLock(mutex_);
       checkVacant(name);
       schemas_.at(name.schema).emplace(name.table, std::move(table));
     });
   }
 
-  std::unique_ptr<TableSink> insertInto(const TableName& name) override {
+  std::unique_ptr<TableSink> insertInto(const Table& target, const WriteSession& /*session*/) override {
+    const TableName& name = target.name();
     const std::scoped_lock lock(mutex_);
     const MemoryTablePtr table = existingTable(name);
     return std::make_unique<MemorySink>(
@@ -101,11 +109,12 @@ class MemoryConnector final : public Connector {
         });
   }
 
-  void createView(const TableName& name, const std::vector<ColumnSchema>& columns, const ViewDefinition& view,
-                  bool replace) override {
+  void createView(const NewRelation& relation, const ViewDefinition& view, bool replace) override {
+    const TableName& name = relation.name;
     const std::scoped_lock lock(mutex_);
     if (const MemoryTablePtr old = find(name); !replace || !old || !old->view()) checkVacant(name);
-    schemas_.at(name.schema)[name.table] = std::make_shared<MemoryTable>(name, columns, view);
+    schemas_.at(name.schema)[name.table] =
+        MemoryTable(name, relation.columns, view).withComment({}, relation.comment);
   }
 
   void renameTable(const TableName& name, const TableName& newName) override {
