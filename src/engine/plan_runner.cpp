@@ -16,7 +16,7 @@ void estimateNodes(const PlanPtr& plan, Estimator& estimator, RowEstimates& esti
 }
 
 void runStages(PlanPtr plan, PlanIds& ids, const OptimizerSettings& settings, QueryContext& query,
-             FunctionRef<void(const Plan&, StageProfile&)> runLast, StageObserver* observer) {
+               FunctionRef<void(const Plan&, StageProfile&)> runLast, StageObserver* observer) {
   using Clock = std::chrono::steady_clock;
   const MemoryScope scope(query.memory());
   const bool detailed = observer && observer->detailed();
@@ -26,12 +26,13 @@ void runStages(PlanPtr plan, PlanIds& ids, const OptimizerSettings& settings, Qu
     const PlanPtr stage = planner.nextStage();
     const bool last = stage == planner.remaining();
     StageProfile profile(detailed);
-    StageReport report{.number = last ? 0 : number,
-                       .plan = settings.adaptiveExecution ? fetchDependentKeysLate(stage, ids) : stage,
-                       .planned = stage,
-                       .profile = profile};
+    StageReport report{
+        .number = last ? 0 : number,
+        .plan = settings.adaptiveExecution ? fetchDependentKeysLate(stage, ids, settings) : stage,
+        .planned = stage,
+        .profile = profile};
     if (detailed) {
-      Estimator estimator;
+      Estimator estimator(settings);
       estimateNodes(report.plan, estimator, report.estimates);
     }
     const Clock::time_point start = Clock::now();
@@ -53,13 +54,17 @@ void runStages(PlanPtr plan, PlanIds& ids, const OptimizerSettings& settings, Qu
 
 void runPlan(PlanPtr plan, PlanIds& ids, const OptimizerSettings& settings, QueryContext& query,
              FunctionRef<void(const Batch&)> emit, StageObserver* observer) {
-  const auto runLast = [&](const Plan& stage, StageProfile& profile) { streamStage(stage, query, &profile, emit); };
+  const auto runLast = [&](const Plan& stage, StageProfile& profile) {
+    streamStage(stage, query, &profile, emit);
+  };
   runStages(std::move(plan), ids, settings, query, runLast, observer);
 }
 
 void feedPlan(PlanPtr plan, PlanIds& ids, const OptimizerSettings& settings, QueryContext& query,
               FunctionRef<void(size_t worker, const Batch&)> feed, StageObserver* observer) {
-  const auto runLast = [&](const Plan& stage, StageProfile& profile) { feedStage(stage, query, &profile, feed); };
+  const auto runLast = [&](const Plan& stage, StageProfile& profile) {
+    feedStage(stage, query, &profile, feed);
+  };
   runStages(std::move(plan), ids, settings, query, runLast, observer);
 }
 
