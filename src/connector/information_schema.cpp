@@ -224,18 +224,40 @@ class DescribedConnector final : public Connector {
     inner_->forEachTable(schema, names, visit);
   }
 
-  void createSchema(const std::string& schema) override { inner_->createSchema(schema); }
+  std::vector<PropertySpec> tablePropertySpecs() override { return inner_->tablePropertySpecs(); }
+  std::vector<PropertySpec> schemaPropertySpecs() override { return inner_->schemaPropertySpecs(); }
+  ObjectProperties tableProperties(const TableName& name) override {
+    return name.schema == kSchema ? ObjectProperties() : inner_->tableProperties(name);
+  }
+  ObjectProperties schemaProperties(const std::string& schema) override {
+    return schema == kSchema ? ObjectProperties() : inner_->schemaProperties(schema);
+  }
+
+  void createSchema(const std::string& schema, const ObjectProperties& properties,
+                    const std::string& owner) override {
+    inner_->createSchema(schema, properties, owner);
+  }
   void dropSchema(const std::string& schema) override { inner_->dropSchema(schema); }
-  std::unique_ptr<TableSink> createTable(const TableName& name,
-                                         const std::vector<ColumnSchema>& columns) override {
-    return writerOf(name).createTable(name, columns);
+  void renameSchema(const std::string& schema, const std::string& newName) override {
+    writerOf({.schema = schema}).renameSchema(schema, newName);
   }
-  void createView(const TableName& name, const std::vector<ColumnSchema>& columns, const ViewDefinition& view,
-                  bool replace) override {
-    writerOf(name).createView(name, columns, view, replace);
+  std::unique_ptr<TableSink> createTable(const NewRelation& table, const WriteSession& session) override {
+    return writerOf(table.name).createTable(table, session);
   }
-  std::unique_ptr<TableSink> insertInto(const TableName& name) override {
-    return writerOf(name).insertInto(name);
+  void createView(const NewRelation& relation, const ViewDefinition& view, bool replace) override {
+    writerOf(relation.name).createView(relation, view, replace);
+  }
+  std::unique_ptr<TableSink> insertInto(const Table& table, const WriteSession& session) override {
+    return writerOf(table.name()).insertInto(table, session);
+  }
+  void addColumn(const TableName& name, const ColumnSchema& column) override {
+    writerOf(name).addColumn(name, column);
+  }
+  void dropColumn(const TableName& name, const std::string& column) override {
+    writerOf(name).dropColumn(name, column);
+  }
+  void renameColumn(const TableName& name, const std::string& column, const std::string& newName) override {
+    writerOf(name).renameColumn(name, column, newName);
   }
   void dropTable(const TableName& name) override { writerOf(name).dropTable(name); }
   void renameTable(const TableName& name, const TableName& newName) override {

@@ -122,7 +122,7 @@ void StatementContext::runBound(PlanPtr plan, FunctionRef<void(const Batch&)> em
 }
 
 void StatementContext::feedBound(const PlanPtr& plan, FunctionRef<void(size_t worker, const Batch&)> feed) {
-  feedPlan(optimized(withRecursionsComputed(plan, *this)), ids, session.optimizerSettings(), query,
+  feedPlan(optimized(withRecursionsComputed(plan, *this)), ids, settings(), query,
            [&](size_t worker, const Batch& batch) {
              query.checkCancelled();
              feed(worker, batch);

@@ -10,7 +10,13 @@ namespace {
 
 class MemoryTest : public testing::Test {
  protected:
-  std::unique_ptr<TableSink> create() const { return connector->createTable(name, {{"n", Type::bigint()}}); }
+  std::unique_ptr<TableSink> create() const {
+    return connector->createTable({name, {{"n", Type::bigint()}}}, {statement});
+  }
+
+  std::unique_ptr<TableSink> startInsert() const {
+    return connector->insertInto(*connector->findTable(name), {statement});
+  }
 
   static Batch numbers(int64_t first, uint32_t count) {
     const auto vector = Vector::flat(Type::bigint(), count);
@@ -19,8 +25,8 @@ class MemoryTest : public testing::Test {
   }
 
   void insert(int64_t first, uint32_t count) const {
-    const auto sink = connector->insertInto(name);
-    sink->append(numbers(first, count));
+    const auto sink = startInsert();
+    sink->append(0, numbers(first, count));
     sink->commit();
   }
 
@@ -37,6 +43,8 @@ class MemoryTest : public testing::Test {
     return batches;
   }
 
+  ThreadPool pool{1};
+  mutable QueryContext statement{pool};
   std::unique_ptr<Connector> connector = makeMemoryConnector();
   TableName name{"memory", "default", "t"};
 };
@@ -44,8 +52,8 @@ class MemoryTest : public testing::Test {
 TEST_F(MemoryTest, OverlappingInsertsBothLandAndOldStatesStayAsTheyWere) {
   create()->commit();
   const auto before = connector->findTable(name);
-  const auto slow = connector->insertInto(name);
-  slow->append(numbers(0, 5));
+  const auto slow = startInsert();
+  slow->append(0, numbers(0, 5));
   insert(5, 2);
   EXPECT_EQ(connector->findTable(name)->estimateRows(), 2);
   slow->commit();
@@ -63,7 +71,7 @@ TEST_F(MemoryTest, OfTwoCreationsTheFirstToCommitWins) {
 TEST_F(MemoryTest, ATableThatTakesAnothersNameIsAnotherTable) {
   create()->commit();
   const std::string version = connector->findTable(name)->version();
-  const auto late = connector->insertInto(name);
+  const auto late = startInsert();
   connector->dropTable(name);
   create()->commit();
   EXPECT_THROW(late->commit(), Error);
