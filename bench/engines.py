@@ -1,21 +1,20 @@
 """Rubato and its peers. Each reads the same files with the same threads, and keeps no data or results."""
 
 import json
-import re
 import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import duckdb
 
-from bench.lab import TABLES, quoted
+from bench.lab import quoted
 from bench.places import BENCH, CACHE, ROOT
-from bench.servers import BenchError, Client, Rows, free_port, serving
+from bench.servers import BenchError, Client, LimitError, Rows, free_port, serving
 
 RUBATO_SESSION = {"data_cache_enabled": "false", "result_cache_enabled": "false", "learning_enabled": "false"}
 
@@ -32,7 +31,8 @@ CLICKHOUSE_SETTINGS = {
 
 @dataclass(frozen=True)
 class Answer:
-    rows: Rows
+    # None if the query ran out of the time that it was given.
+    rows: Rows | None
     seconds: float
 
 
@@ -44,33 +44,39 @@ class Engine:
 
 def _timed(execute: Callable[[str], Rows], sql: str) -> Answer:
     start = time.perf_counter()
-    rows = execute(sql)
+    try:
+        rows = execute(sql)
+    except LimitError:
+        rows = None
     return Answer(rows, time.perf_counter() - start)
 
 
-def _with_trino_averages(sql: str) -> str:
-    """Trino's average of a decimal keeps its scale, 2 throughout TPC-H; the peers return a double."""
-    return re.sub(r"\bavg\(\w+\)", r"round(\g<0>, 2)", sql)
+@dataclass(frozen=True)
+class Rubato:
+    """A running server."""
 
+    port: int
+    pid: int
 
-def _peak_resident_bytes(pid: int) -> int:
-    status = Path(f"/proc/{pid}/status").read_text()
-    if "VmHWM:" not in status:
-        raise BenchError("the Rubato server has ended")
-    return int(status.split("VmHWM:")[1].split()[0]) * 1024
+    def engine(self, name: str, properties: Mapping[str, str]) -> Engine:
+        client = Client(self.port, {**RUBATO_SESSION, **properties})
+        return Engine(name, lambda sql: _timed(client.execute, sql))
+
+    def peak_resident_bytes(self) -> int:
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        if "VmHWM:" not in status:
+            raise BenchError("the Rubato server has ended")
+        return int(status.split("VmHWM:")[1].split()[0]) * 1024
 
 
 @contextmanager
-def rubato(data: Path, threads: int) -> Iterator[tuple[Engine, Callable[[], int]]]:
-    """Also gives a way to ask for the server's peak resident memory so far."""
+def rubato(data: Path, threads: int) -> Iterator[Rubato]:
     port = free_port()
-    client = Client(port, RUBATO_SESSION)
     with tempfile.TemporaryDirectory() as state:
         command: list[str | Path] = [ROOT / "build" / "bin" / "rubato", "serve", "--port", str(port)]
         command += ["--data", data, "--state", state, "--threads", str(threads)]
-        with serving(command, client, Path(state) / "log") as server:
-            engine = Engine("Rubato", lambda sql: _timed(client.execute, sql))
-            yield engine, lambda: _peak_resident_bytes(server.pid)
+        with serving(command, Client(port, {}), Path(state) / "log") as server:
+            yield Rubato(port, server.pid)
 
 
 @contextmanager
@@ -85,7 +91,7 @@ def duckdb_on_parquet(data: Path, threads: int) -> Iterator[Engine]:
         def execute(sql: str) -> Rows:
             return list(connection.execute(sql).fetchall())
 
-        yield Engine(f"DuckDB {duckdb.__version__}", lambda sql: _timed(execute, _with_trino_averages(sql)))
+        yield Engine(f"DuckDB {duckdb.__version__}", lambda sql: _timed(execute, sql))
 
 
 def _install_clickhouse() -> Path:
@@ -108,7 +114,7 @@ def clickhouse_on_orc(data: Path, threads: int) -> Iterator[Engine]:
 
         def run(sql: str) -> Answer:
             assert worker.stdin and worker.stdout
-            print(json.dumps(_with_trino_averages(sql)), file=worker.stdin, flush=True)
+            print(json.dumps(sql), file=worker.stdin, flush=True)
             reply = json.loads(worker.stdout.readline() or '{"error": "the process ended"}')
             if "error" in reply:
                 raise BenchError(f"ClickHouse: {reply['error']}")
@@ -116,8 +122,8 @@ def clickhouse_on_orc(data: Path, threads: int) -> Iterator[Engine]:
 
         for name, value in {**CLICKHOUSE_SETTINGS, "max_threads": threads}.items():
             run(f"SET {name} = {value}")
-        for table in TABLES:
-            run(f"CREATE VIEW {table} AS SELECT * FROM file({quoted(data / table / '*')}, ORC)")
+        for table in data.iterdir():
+            run(f"CREATE VIEW {table.name} AS SELECT * FROM file({quoted(table / '*')}, ORC)")
         yield Engine(f"ClickHouse {run('SELECT version()').rows[0][0]}", run)
 
 

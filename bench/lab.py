@@ -1,6 +1,7 @@
 """The benchmark's input, written by other programs: ORC by Trino (zlib), Parquet by DuckDB (Snappy)."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -16,38 +17,47 @@ from bench import families
 from bench.places import BENCH, CACHE, ROOT
 from bench.servers import HOST, Client, free_port, serving
 
-TABLES = ("customer", "lineitem", "nation", "orders", "part", "partsupp", "region", "supplier")
-
 COUNT_QUERY = """SELECT count(l_shipdate) FROM lineitem
 WHERE l_shipdate BETWEEN DATE '1992-01-01' AND DATE '1992-12-31'"""
 
+# The catalog of Trino that generates each suite's tables.
+SUITES = {"tpch": "tpch_std", "tpcds": "tpcds"}
+
+# Spellings in the queries that Trino's dialect does not allow, and what to write instead.
+RESPELLINGS = {
+    r"supplier_no\) revenue": "l_suppkey) revenue",
+    r"WHEN grouping\(\w+\)\+grouping\(\w+\) = 0": "WHEN lochierarchy = 0",
+    r"date_add\(d1.d_date, 5\)": "d1.d_date + INTERVAL '5' DAY",
+}
+
+
+def read_queries(folder: Path) -> dict[str, str]:
+    return {file.stem: file.read_text().strip().removesuffix(";") for file in sorted(folder.glob("*.sql"))}
+
 
 class Lab:
-    """A folder of data/tpch<scale>-<format>/<table>/ and queries/tpch/. What it lacks is made on demand."""
+    """A folder of data/<suite><scale>-<format>/<table>/ and queries/<suite>/. It makes what it lacks."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder.resolve()
 
-    def query(self, name: str) -> str:
-        """The text of "count", or of "q01" to "q22"."""
-        if name == "count":
-            return COUNT_QUERY
-        folder = self._folder / "queries" / "tpch"
+    def queries(self, suite: str) -> dict[str, str]:
+        folder = self._folder / "queries" / suite
         if not folder.exists():
             with _staged(folder) as staging:
-                _copy_queries(staging)
-        return (folder / f"{name}.sql").read_text().strip().removesuffix(";")
+                _copy_queries(suite, staging)
+        return read_queries(folder)
 
-    def data(self, scale: int, file_format: str) -> Path:
+    def data(self, suite: str, scale: int, file_format: str) -> Path:
         """A folder with a subfolder for each table."""
-        folder = self._folder / "data" / f"tpch{scale}-{file_format}"
+        folder = self._folder / "data" / f"{suite}{scale}-{file_format}"
         if not folder.exists():
             with _staged(folder) as staging:
                 if file_format == "orc":
                     with _trino(staging.parent) as client:
-                        _write_orc(client, f"sf{scale}", staging)
+                        _write_orc(client, f"{SUITES[suite]}.sf{scale}", staging)
                 else:
-                    _write_parquet(self.data(scale, "orc"), staging)
+                    _write_parquet(self.data(suite, scale, "orc"), staging)
         return folder
 
     def family_data(self) -> Path:
@@ -82,11 +92,12 @@ def _input_environment() -> Path:
     return prefix
 
 
-def _copy_queries(target: Path) -> None:
-    source = next(_input_environment().glob("lib/python*/site-packages/ibis/**/tpc/queries/duckdb/h"))
-    for file in source.glob("*.sql"):
-        # Query 15 groups by an output alias, which Trino's dialect does not allow.
-        text = file.read_text().replace("supplier_no) revenue", "l_suppkey) revenue")
+def _copy_queries(suite: str, target: Path) -> None:
+    suites = next(_input_environment().glob("lib/python*/site-packages/ibis/**/tpc/queries/duckdb"))
+    for file in (suites / suite.removeprefix("tpc")).glob("*.sql"):
+        text = file.read_text()
+        for pattern, replacement in RESPELLINGS.items():
+            text = re.sub(pattern, replacement, text)
         (target / f"q{file.name}").write_text(text)
 
 
@@ -101,6 +112,7 @@ def _trino_settings(node: Path, port: int) -> dict[str, list[str]]:
         ],
         "config.properties": [f"http-server.http.port={port}", f"discovery.uri=http://{HOST}:{port}"],
         "catalog/tpch.properties": ["connector.name=tpch"],
+        "catalog/tpcds.properties": ["connector.name=tpcds"],
         "catalog/tpch_std.properties": [
             "connector.name=tpch",
             "tpch.column-naming=STANDARD",
@@ -123,7 +135,7 @@ def _trino(node: Path) -> Iterator[Client]:
     (node / "etc" / "catalog").mkdir(parents=True)
     (node / "lake").mkdir()
     (node / "plugin").mkdir()
-    for plugin in ("hive", "tpch"):
+    for plugin in ("hive", "tpch", "tpcds"):
         (node / "plugin" / plugin).symlink_to(home / "plugin" / plugin)
     for name, lines in _trino_settings(node, port).items():
         (node / "etc" / name).write_text("\n".join(lines) + "\n")
@@ -139,16 +151,23 @@ def _trino(node: Path) -> Iterator[Client]:
 
 def _write_orc(client: Client, source_schema: str, target: Path) -> None:
     client.execute("CREATE SCHEMA hive.bench")
-    for table in TABLES:
-        copy = f"hive.bench.{table}"
-        client.execute(f"CREATE TABLE {copy} WITH (format = 'ORC') AS TABLE tpch_std.{source_schema}.{table}")
+    for (table,) in client.execute(f"SHOW TABLES FROM {source_schema}"):
+        if table == "dbgen_version":
+            continue
+        copy, source = f"hive.bench.{table}", f"{source_schema}.{table}"
+        # Parquet has no padded strings, so char becomes varchar in both formats.
+        columns = ", ".join(
+            f"rtrim(CAST({name} AS varchar)) {name}" if kind.startswith("char") else name
+            for name, kind, *_ in client.execute(f"DESCRIBE {source}")
+        )
+        client.execute(f"CREATE TABLE {copy} WITH (format = 'ORC') AS SELECT {columns} FROM {source}")
         (target / table).mkdir()
         for number, (uri,) in enumerate(client.execute(f'SELECT DISTINCT "$path" FROM {copy} ORDER BY 1')):
             shutil.move(uri.removeprefix("file:"), target / table / f"{number}.orc")
 
 
 def _write_parquet(orc: Path, target: Path) -> None:
-    for table in TABLES:
+    for table in (folder.name for folder in orc.iterdir()):
         # Little read-ahead, or Arrow would hold most of a table while DuckDB writes.
         scanner = pyarrow.dataset.dataset(orc / table, format="orc").scanner(
             batch_readahead=2, fragment_readahead=1

@@ -22,6 +22,10 @@ class BenchError(Exception):
     """A failure whose message says all that the user needs."""
 
 
+class LimitError(BenchError):
+    """A query was stopped at its time limit."""
+
+
 def free_port() -> int:
     with socket.create_server((HOST, 0)) as listener:
         return int(listener.getsockname()[1])
@@ -48,7 +52,8 @@ class Client:
         try:
             return list(self._connection.cursor().execute(sql).fetchall())
         except (trino.exceptions.Error, trino.exceptions.HttpError) as error:
-            raise BenchError(str(error)) from error
+            late = getattr(error, "error_name", None) == "EXCEEDED_TIME_LIMIT"
+            raise (LimitError if late else BenchError)(str(error)) from error
 
 
 @contextmanager
