@@ -14,7 +14,11 @@ struct ExprRule {
 };
 std::span<const ExprRule> expressionRules();
 ExprPtr unwrapCast(const ExprPtr& expr);
+ExprPtr mergeRanges(const ExprPtr& expr);
 ExprPtr simplify(const ExprPtr& expr, RuleContext& context);
+// The conjuncts of a filter or join in canonical order, without those that others imply. One FALSE if they
+// contradict each other.
+Exprs simplifyConjuncts(Exprs conjuncts, RuleContext& context);
 
 // ---- One node at a time: see Rule ----
 
@@ -25,6 +29,7 @@ PlanPtr removeLimit(const PlanPtr& plan, RuleContext& context);
 PlanPtr mergeLimits(const PlanPtr& plan, RuleContext& context);
 PlanPtr limitIntoSort(const PlanPtr& plan, RuleContext& context);
 PlanPtr pushDownLimit(const PlanPtr& plan, RuleContext& context);
+PlanPtr pushDownTopN(const PlanPtr& plan, RuleContext& context);
 PlanPtr limitIntoWindow(const PlanPtr& plan, RuleContext& context);
 
 PlanPtr rightJoinToLeft(const PlanPtr& plan, RuleContext& context);
@@ -36,6 +41,7 @@ PlanPtr quantifiedToExtremes(const PlanPtr& plan, RuleContext& context);
 PlanPtr removeDistinct(const PlanPtr& plan, RuleContext& context);
 PlanPtr removeDependentKeys(const PlanPtr& plan, RuleContext& context);
 PlanPtr splitDistinctCalls(const PlanPtr& plan, RuleContext& context);
+PlanPtr rollUpFromFinest(const PlanPtr& plan, RuleContext& context);
 
 PlanPtr extractJoinKeys(const PlanPtr& plan, RuleContext& context);
 PlanPtr filterIntoScan(const PlanPtr& plan, RuleContext& context);
@@ -45,6 +51,9 @@ PlanPtr filterIntoScan(const PlanPtr& plan, RuleContext& context);
 PlanPtr simplifyExpressions(const PlanPtr& plan, RuleContext& context);
 PlanPtr pushDownFilters(const PlanPtr& plan, RuleContext& context);
 PlanPtr decorrelate(const PlanPtr& plan, RuleContext& context);
+PlanPtr joinsToSemiJoins(const PlanPtr& plan, RuleContext& context);
+PlanPtr fuseSubplans(const PlanPtr& plan, RuleContext& context);
+PlanPtr summarizeEarly(const PlanPtr& plan, RuleContext& context);
 PlanPtr shareSubplans(const PlanPtr& plan, RuleContext& context);
 PlanPtr pushDownSubplans(const PlanPtr& plan, RuleContext& context);
 PlanPtr orderJoins(const PlanPtr& plan, RuleContext& context);
@@ -65,6 +74,14 @@ PlanPtr pruneColumns(const PlanPtr& plan, const Columns& wanted, Narrowing narro
   X(kOuterJoinToInner, "outer_join_to_inner")      \
   X(kLeftJoinToAnti, "left_join_to_anti")          \
   X(kMarkJoinToSemi, "mark_join_to_semi")          \
+  X(kOrderOperands, "order_operands")              \
+  X(kDropImplied, "drop_implied")                  \
+  X(kFindContradiction, "find_contradiction")      \
+  X(kPruneGroupingSets, "prune_grouping_sets")     \
+  X(kJoinToSemi, "join_to_semi")                   \
+  X(kFuseSubplans, "fuse_subplans")                \
+  X(kAggregateBelowUnion, "aggregate_below_union") \
+  X(kExistsByExtremes, "exists_by_extremes")       \
   X(kDecorrelateDirectly, "decorrelate_directly")  \
   X(kDecorrelateByDomain, "decorrelate_by_domain") \
   X(kPruneColumns, "prune_columns")                \
