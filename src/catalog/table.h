@@ -102,6 +102,8 @@ class Table {
   virtual bool acceptsFilters() const { return false; }
   // Whether its scans follow a FieldSpec's path, as scanFiles does.
   virtual bool acceptsSubfields() const { return false; }
+  // For EXPLAIN: the parts of a nested column that scans read, as in "m['k']". Empty if they read all.
+  virtual std::string describeSubfields(size_t /*column*/) const { return {}; }
 };
 
 using TablePtr = std::shared_ptr<const Table>;

@@ -88,8 +88,8 @@ class FileFooter {
   // opening it throws NOT_SUPPORTED.
   virtual const std::vector<ColumnSchema>& columns() const = 0;
 
-  // The number by which groupSummary, zones and rowsWithout know the field at the end of a path through
-  // rows. Nothing if the file says nothing about it.
+  // A number for the field at the end of a path through rows, which serves wherever a column's does.
+  // Nothing if the field can only be read as part of its column.
   virtual std::optional<size_t> fieldNumber(size_t /*column*/, std::span<const size_t> /*path*/) const {
     return std::nullopt;
   }
@@ -98,6 +98,8 @@ class FileFooter {
   virtual size_t groupCount() const = 0;
   virtual uint64_t groupRows(size_t group) const = 0;
   virtual ValueSummary groupSummary(size_t group, size_t column) const = 0;
+  // About how many elements of arrays and maps a row has in that column, at the level that has most.
+  virtual uint64_t elementsPerRow(size_t /*group*/, size_t /*column*/) const { return 1; }
   // A reader starts cheaply at any multiple of this many rows, so workers can share the group; 0 if not.
   virtual uint64_t seekStride(size_t group) const = 0;
 
