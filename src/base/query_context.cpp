@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "base/current_query.h"
 #include "base/error.h"
 #include "base/thread_pool.h"
 
@@ -18,6 +19,7 @@ void QueryContext::parallelFor(size_t count, FunctionRef<void(size_t, size_t)> t
   threads_.parallelFor(count, [&](size_t worker, size_t index) {
     checkCancelled();
     const MemoryScope scope(chargesCallers_ ? callers : workerPools_[worker]);
+    const CurrentQueryScope current(this);
     const auto start = std::chrono::steady_clock::now();
     task(worker, index);
     progress_.workNanos += std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();

@@ -2,6 +2,8 @@
 
 #include <atomic>
 #include <cstdint>
+#include <map>
+#include <string>
 #include <vector>
 
 #include "base/function_ref.h"
@@ -52,6 +54,10 @@ class QueryContext {
   // apart.
   void chargeTasksToCallers() { chargesCallers_ = true; }
 
+  // The session's csv_* properties. Set before anything runs.
+  std::map<std::string, std::string>& textOptions() { return textOptions_; }
+  const std::map<std::string, std::string>& textOptions() const { return textOptions_; }
+
   // Safe from any thread, and from a signal handler.
   void cancel() { cancelled_.store(true, std::memory_order_relaxed); }
   bool cancelled() const { return cancelled_.load(std::memory_order_relaxed); }
@@ -64,6 +70,7 @@ class QueryContext {
   std::vector<MemoryPoolPtr> workerPools_;
   ScanWatcher* scanWatcher_ = nullptr;
   bool chargesCallers_ = false;
+  std::map<std::string, std::string> textOptions_;
   std::atomic<bool> cancelled_ = false;
   alignas(64) QueryProgress progress_;
 };

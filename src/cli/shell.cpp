@@ -4,7 +4,7 @@
 #include "cli/file_io.h"
 #include "cli/line_editor.h"
 #include "cli/terminal_text.h"
-#include "engine/text_parts.h"
+#include "base/text_parts.h"
 #include "sql/parser.h"
 
 namespace rubato {

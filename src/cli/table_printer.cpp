@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "cli/terminal_text.h"
-#include "engine/text_parts.h"
+#include "base/text_parts.h"
 #include "engine/value_display.h"
 
 namespace rubato {

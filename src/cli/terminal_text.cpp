@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "engine/text_parts.h"
+#include "base/text_parts.h"
 
 namespace rubato {
 namespace {

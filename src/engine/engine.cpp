@@ -1,5 +1,7 @@
 #include "engine/engine.h"
 
+#include "base/current_query.h"
+#include "connector/connector_factory.h"
 #include "connector/connectors.h"
 #include "engine/machine.h"
 #include "engine/statements.h"
@@ -12,19 +14,13 @@ namespace {
 // The rest is for what no pool counts: plans, footers, results on their way out, the allocator's slack.
 constexpr int64_t kTrackedMemoryPercent = 70;
 
-std::unique_ptr<Connector> makeConnector(const std::string& name) {
-  if (name == "tpch") return makeTpchConnector();
-  if (name == "memory") return makeMemoryConnector();
-  fail(ErrorCode::kConfigurationInvalid, "There is no connector '{}'", name);
-}
-
 }  // namespace
 
 Engine::Engine(EngineOptions options)
     : options_(std::move(options)), threads_(options_.threads > 0 ? options_.threads : usableCores()) {
   deepenThreadStacks();
   MemoryPool::process()->setLimit(usableMemory() / 100 * kTrackedMemoryPercent);
-  for (const auto& [name, connector] : options_.catalogs) catalogs_[name] = makeConnector(connector);
+  for (const auto& [name, properties] : options_.catalogs) catalogs_[name] = makeConnector(properties);
   if (!options_.dataFolder.empty()) catalogs_["hive"] = makeFolderConnector(options_.dataFolder);
   for (auto& [name, connector] : catalogs_) connector = withInformationSchema(std::move(connector));
 }
@@ -45,6 +41,7 @@ void Engine::execute(std::string_view sql, Session& session, QueryContext& query
   const TimeLimit limit(query, session.timeLimit());
   try {
     const MemoryScope scope(query.memory());
+    const CurrentQueryScope current(&query);
     StatementContext context(*this, session, query, sink, report);
     runStatement(parseStatement(sql), context);
   } catch (const std::exception&) {

@@ -9,8 +9,10 @@
 
 #include "base/query_context.h"
 #include "base/thread_pool.h"
+#include "catalog/catalog_properties.h"
 #include "engine/session.h"
 #include "spi/connector.h"
+#include "storage/file_system.h"
 
 namespace rubato {
 
@@ -30,8 +32,11 @@ struct EngineOptions {
   std::string pathRoot;
   // Where what is learned outlives the process. If empty, it is kept in memory only.
   std::string stateFolder;
-  // The connector, "tpch" or "memory", of each catalog.
-  std::map<std::string, std::string> catalogs = {{"memory", "memory"}, {"tpch", "tpch"}};
+  // Reads `dataFolder` and FROM 'path'.
+  FileSystemPtr fileSystem = defaultFileSystem();
+  // By name.
+  std::map<std::string, CatalogProperties> catalogs = {{"memory", {"memory", "", "connector.name=memory"}},
+                                                       {"tpch", {"tpch", "", "connector.name=tpch"}}};
 };
 
 // Takes a statement's result. One thread calls it at a time, not always the same one; it may block or throw.

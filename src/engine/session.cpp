@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "engine/text_parts.h"
+#include "base/text_parts.h"
 #include "type/time_zone.h"
 
 namespace rubato {

@@ -1,3 +1,3 @@
 pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libdeflate libzstd liblz4 libbrotlidec)
 
-rubato_layer(USES spi LINKS PkgConfig::codecs)
+rubato_layer(USES spi storage LINKS PkgConfig::codecs)

@@ -42,15 +42,20 @@ FileFooterPtr readFooter(const InputFile& file) {
   }
 }
 
+DataFile describe(const FileSystemPtr& fileSystem, const InputFile& file) {
+  try {
+    return {.path = file.path(), .version = file.version(), .footer = readFooter(file), .fileSystem = fileSystem};
+  } catch (...) {
+    rethrowNamingFile(file.path());
+  }
+}
+
 }  // namespace
 
-DataFile readDataFile(const std::string& path) {
-  const InputFilePtr file = openLocalFile(path);
-  try {
-    return {.path = path, .version = file->version(), .footer = readFooter(*file)};
-  } catch (...) {
-    rethrowNamingFile(path);
-  }
+DataFile readDataFile(const std::string& path) { return describe(defaultFileSystem(), *defaultFileSystem()->open(path)); }
+
+DataFile readDataFile(const FileSystemPtr& fileSystem, const std::string& path, const FileVersion& version) {
+  return describe(fileSystem, *fileSystem->reopen(path, version));
 }
 
 void rethrowNamingFile(const std::string& path) {

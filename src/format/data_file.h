@@ -3,6 +3,7 @@
 #include <string>
 
 #include "format/file_format.h"
+#include "storage/file_system.h"
 
 namespace rubato {
 
@@ -11,11 +12,14 @@ struct DataFile {
   std::string path;
   FileVersion version;
   FileFooterPtr footer;
+  FileSystemPtr fileSystem = defaultFileSystem();
 };
 
 // Tells the format by the file's magic bytes. A missing, empty, cut-off, damaged or foreign file gets an
 // error that names it and the cause.
 DataFile readDataFile(const std::string& path);
+// Of a file that was listed, which takes one request in S3. It has to be at that version still.
+DataFile readDataFile(const FileSystemPtr& fileSystem, const std::string& path, const FileVersion& version);
 
 // Inside a catch block: throws the error again and, if it is about the file, with the file's name in it.
 [[noreturn]] void rethrowNamingFile(const std::string& path);

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "format/input_file.h"
+#include "storage/input_file.h"
 #include "spi/table_scan.h"
 #include "type/session_time.h"
 

@@ -12,6 +12,8 @@ class CountedFile final : public InputFile {
   const std::string& path() const override { return file_->path(); }
   uint64_t size() const override { return file_->size(); }
   FileVersion version() const override { return file_->version(); }
+  bool remote() const override { return file_->remote(); }
+  void prefetch(std::span<const ByteRange> ranges) const override { file_->prefetch(ranges); }
   void read(uint64_t offset, size_t bytes, void* out) const override {
     file_->read(offset, bytes, out);
     progress_.readBytes.fetch_add(static_cast<int64_t>(bytes), std::memory_order_relaxed);
@@ -112,7 +114,7 @@ Batch OpenGroup::lazyBatch(uint64_t firstRow, uint32_t rows) {
 
 GroupReader& OpenGroup::reader() {
   if (!reader_) {
-    input_ = std::make_unique<CountedFile>(reopenLocalFile(file_.data.path, file_.data.version), progress_);
+    input_ = std::make_unique<CountedFile>(file_.data.fileSystem->reopen(file_.data.path, file_.data.version), progress_);
     reader_ = file_.data.footer->openGroup(group_, *input_);
   }
   return *reader_;

@@ -4,7 +4,7 @@
 #include <charconv>
 
 #include "base/text.h"
-#include "engine/text_parts.h"
+#include "base/text_parts.h"
 #include "type/time_zone.h"
 
 namespace rubato {

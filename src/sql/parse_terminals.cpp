@@ -2,6 +2,7 @@
 #include <charconv>
 
 #include "base/text.h"
+#include "base/text_parts.h"
 #include "sql/grammar.h"
 
 namespace rubato::grammar {
@@ -16,16 +17,6 @@ std::string unquote(std::string_view text) {
     if (text[i] == quote) ++i;
   }
   return value;
-}
-
-void appendUtf8(std::string& out, uint32_t codePoint) {
-  if (codePoint < 0x80) {
-    out += static_cast<char>(codePoint);
-    return;
-  }
-  const int following = codePoint < 0x800 ? 1 : codePoint < 0x10000 ? 2 : 3;
-  out += static_cast<char>((0xFF80 >> following) | (codePoint >> (6 * following)));
-  for (int i = following - 1; i >= 0; --i) out += static_cast<char>(0x80 | ((codePoint >> (6 * i)) & 0x3F));
 }
 
 char unicodeEscapeCharacter(TokenCursor& tokens, SourcePosition position) {

@@ -7,7 +7,7 @@
 #include <cstdlib>
 
 #include "engine/statement_context.h"
-#include "engine/text_parts.h"
+#include "base/text_parts.h"
 #include "engine/value_display.h"
 #include "plan/explain.h"
 #include "sql/parser.h"

@@ -1,6 +1,6 @@
 #include "test_file.h"
 
-#include "engine/text_parts.h"
+#include "base/text_parts.h"
 
 namespace rubato {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "connector/files/confinement.h"
-#include "format/input_file.h"
+#include "storage/input_file.h"
 
 namespace rubato {
 

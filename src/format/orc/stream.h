@@ -5,7 +5,7 @@
 
 #include "base/buffer.h"
 #include "format/codec.h"
-#include "format/input_file.h"
+#include "storage/input_file.h"
 #include "format/orc/proto.h"
 
 namespace rubato::orc {

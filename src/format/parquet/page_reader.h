@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "base/buffer.h"
-#include "format/input_file.h"
+#include "storage/input_file.h"
 #include "format/parquet/metadata.h"
 #include "format/snappy.h"
 

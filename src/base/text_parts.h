@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
+#include <string>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -11,6 +13,7 @@ namespace rubato {
 std::string_view trim(std::string_view text);
 // Always at least one part; parts may be empty.
 std::vector<std::string_view> split(std::string_view text, std::string_view separator);
+void appendUtf8(std::string& out, uint32_t codePoint);
 
 struct AmountUnit {
   std::string_view suffix;

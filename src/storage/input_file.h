@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 
 namespace rubato {
@@ -11,9 +12,15 @@ namespace rubato {
 struct FileVersion {
   uint64_t size = 0;
   int64_t modifiedNanos = 0;
+  // For an object in S3, a hash of its entity tag.
   uint64_t inode = 0;
 
   bool operator==(const FileVersion&) const = default;
+};
+
+struct ByteRange {
+  uint64_t offset = 0;
+  uint64_t bytes = 0;
 };
 
 // The bytes of one version of a file. Any thread may read.
@@ -26,6 +33,12 @@ class InputFile {
   virtual FileVersion version() const { return {.size = size()}; }
   // Reads exactly that much, or throws an error that names the file.
   virtual void read(uint64_t offset, size_t bytes, void* out) const = 0;
+
+  // True if each read that was not prefetched costs a round trip.
+  virtual bool remote() const { return false; }
+  // A hint that reads within these ranges will follow. A remote file starts to fetch them, merged and in
+  // parallel, and keeps the bytes until it is closed. Ranges may overlap, repeat and pass the file's end.
+  virtual void prefetch(std::span<const ByteRange> /*ranges*/) const {}
 };
 
 using InputFilePtr = std::shared_ptr<const InputFile>;

@@ -1,4 +1,4 @@
-#include "engine/text_parts.h"
+#include "base/text_parts.h"
 
 #include <algorithm>
 #include <charconv>
@@ -19,6 +19,16 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
     if (end == std::string_view::npos) return parts;
     text.remove_prefix(end + separator.size());
   }
+}
+
+void appendUtf8(std::string& out, uint32_t codePoint) {
+  if (codePoint < 0x80) {
+    out += static_cast<char>(codePoint);
+    return;
+  }
+  const int following = codePoint < 0x800 ? 1 : codePoint < 0x10000 ? 2 : 3;
+  out += static_cast<char>((0xFF80 >> following) | (codePoint >> (6 * following)));
+  for (int i = following - 1; i >= 0; --i) out += static_cast<char>(0x80 | ((codePoint >> (6 * i)) & 0x3F));
 }
 
 std::optional<double> parseAmount(std::string_view text, std::span<const AmountUnit> units) {

@@ -1,0 +1,39 @@
+#include "connector/connector_factory.h"
+
+#include "connector/connectors.h"
+
+namespace rubato {
+namespace {
+
+struct ConnectorFactory {
+  std::string_view name;
+  std::unique_ptr<Connector> (*make)(const CatalogProperties&);
+};
+
+constexpr ConnectorFactory kFactories[] = {
+    {"memory",
+     [](const CatalogProperties& properties) {
+       properties.ignore({"memory.max-data-per-node"});
+       return makeMemoryConnector();
+     }},
+    {"tpch", [](const CatalogProperties&) { return makeTpchConnector(); }},
+};
+
+const ConnectorFactory* findFactory(std::string_view name) {
+  const auto* found = std::ranges::find(kFactories, name, &ConnectorFactory::name);
+  return found == std::end(kFactories) ? nullptr : found;
+}
+
+}  // namespace
+
+bool isKnownConnector(std::string_view name) { return findFactory(name) != nullptr; }
+
+std::unique_ptr<Connector> makeConnector(const CatalogProperties& properties) {
+  const ConnectorFactory* factory = findFactory(properties.required("connector.name"));
+  if (!factory) properties.refuse("connector.name", "names a connector that Rubato does not have");
+  std::unique_ptr<Connector> connector = factory->make(properties);
+  properties.refuseUnread();
+  return connector;
+}
+
+}  // namespace rubato

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "storage/file_system.h"
+
+// The file systems behind makeFileSystem(), each for paths of its own kind.
+namespace rubato {
+
+FileSystemPtr makeLocalFileSystem();
+
+[[noreturn]] void failFileMissing(const std::string& path);
+[[noreturn]] void failFileChanged(const std::string& path);
+[[noreturn]] void failPathExists(const std::string& path);
+// Throws HIVE_BAD_DATA unless the range lies within the file.
+void checkWithinFile(const InputFile& file, ByteRange range);
+void sortByPath(std::vector<FileEntry>& entries);
+
+}  // namespace rubato
