@@ -1,6 +1,7 @@
 #include "storage/file_system.h"
 
 #include <algorithm>
+#include <random>
 
 #include "base/current_query.h"
 #include "base/error.h"
@@ -15,7 +16,8 @@ constexpr int kDeepestFolder = 32;
 void addFiles(const FileSystem& files, const std::string& folder, int depth, std::vector<FileEntry>& found) {
   checkCurrentQuery();
   if (depth > kDeepestFolder) {
-    fail(ErrorCode::kHiveFilesystemError, "Folder '{}' lies more than {} folders deep", folder, kDeepestFolder);
+    fail(ErrorCode::kHiveFilesystemError, "Folder '{}' lies more than {} folders deep", folder,
+         kDeepestFolder);
   }
   for (FileEntry& entry : files.list(folder)) {
     if (entry.isFolder) {
@@ -26,7 +28,9 @@ void addFiles(const FileSystem& files, const std::string& folder, int depth, std
   }
 }
 
-std::string_view withoutLastSlashes(std::string_view path) { return path.substr(0, path.find_last_not_of('/') + 1); }
+std::string_view withoutLastSlashes(std::string_view path) {
+  return path.substr(0, path.find_last_not_of('/') + 1);
+}
 
 }  // namespace
 
@@ -50,8 +54,9 @@ std::optional<std::string> FileSystem::readAll(const std::string& path) const {
 }
 
 void FileSystem::publish(const std::string& path, std::string_view bytes, IfExists ifExists) const {
+  std::random_device random;
   const std::string draft =
-      joinPath(parentPath(path), fmt::format(".{:08x}{:08x}.draft", arc4random(), arc4random()));
+      joinPath(parentPath(path), fmt::format(".{:08x}{:08x}.draft", random(), random()));
   const std::unique_ptr<OutputFile> file = create(draft, IfExists::kFail);
   file->append(bytes);
   file->close();
@@ -95,18 +100,23 @@ std::string parentPath(std::string_view path) {
   return std::string(path.substr(0, std::max<size_t>(slash, 1)));
 }
 
-void failFileMissing(const std::string& path) { fail(ErrorCode::kHiveFileNotFound, "File '{}' does not exist", path); }
+void failFileMissing(const std::string& path) {
+  fail(ErrorCode::kHiveFileNotFound, "File '{}' does not exist", path);
+}
 
 void failFileChanged(const std::string& path) {
   fail(ErrorCode::kHiveCursorError, "File '{}' changed while the query was running", path);
 }
 
-void failPathExists(const std::string& path) { fail(ErrorCode::kHivePathAlreadyExists, "'{}' already exists", path); }
+void failPathExists(const std::string& path) {
+  fail(ErrorCode::kHivePathAlreadyExists, "'{}' already exists", path);
+}
 
 void checkWithinFile(const InputFile& file, ByteRange range) {
   if (range.offset <= file.size() && range.bytes <= file.size() - range.offset) return;
-  fail(ErrorCode::kHiveBadData, "File '{}' is cut off or damaged: it has {} bytes, but refers to {} bytes at offset {}",
-       file.path(), file.size(), range.bytes, range.offset);
+  fail(ErrorCode::kHiveBadData,
+       "File '{}' is cut off or damaged: it has {} bytes, but refers to {} bytes at offset {}", file.path(),
+       file.size(), range.bytes, range.offset);
 }
 
 void sortByPath(std::vector<FileEntry>& entries) { std::ranges::sort(entries, {}, &FileEntry::path); }

@@ -1,0 +1,22 @@
+"""Each server has a module with a fixture, which starts it when a test first needs it."""
+
+import os
+from collections.abc import Callable
+
+import pytest
+from catalogs import Properties, Rubato, write_catalogs
+from minio_server import minio as minio
+from trino_server import trino_server as trino_server
+
+# Otherwise the S3 client in pyarrow asks a cloud's metadata address for its region.
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+
+
+@pytest.fixture(scope="session")
+def rubato_with(tmp_path_factory: pytest.TempPathFactory) -> Callable[..., Rubato]:
+    """`rubato_with(sales={"connector.name": ...})` is Rubato with a catalog `sales`."""
+
+    def configure(**catalogs: Properties) -> Rubato:
+        return Rubato(write_catalogs(tmp_path_factory.mktemp("etc"), catalogs))
+
+    return configure
