@@ -15,6 +15,7 @@ constexpr uint64_t kBitsPerKey = 256;
 constexpr uint64_t kMaxBits = uint64_t{1} << 31;
 // Up to this many keys are listed one by one in the bounds.
 constexpr uint64_t kListedKeys = 64;
+constexpr uint64_t kFewKeys = 50'000;
 
 // A key sets four bits of one word, so that a test is one load.
 uint64_t bloomBits(uint64_t hash) {
@@ -51,6 +52,7 @@ KeySet::KeySet(const Type& type, std::span<const VectorPtr> keys)
     : bounds_(Domain::of(type, {ValueRange{}}, false)) {
   if (!keys.empty()) source_ = keys.front();
   for (const VectorPtr& some : keys) size_ += some->size();
+  if (size_ <= kFewKeys) fewKeys_.assign(keys.begin(), keys.end());
   const bool listed = size_ <= kListedKeys && type.comparesAsStored();
   exact_ = type.physical() == Physical::kInt64 && buildBitmap(keys);
   if (!exact_) buildBloomFilter(keys);

@@ -25,6 +25,8 @@ class KeySet {
   bool exact() const { return exact_; }
   // The distinct keys if exact, else no fewer than that.
   uint64_t size() const { return size_; }
+  // The vectors that it was made from, for a database to look the keys up; none if they are long.
+  const std::vector<VectorPtr>& fewKeys() const { return fewKeys_; }
   // The first of the vectors that it was made from, by which history tells whose keys these are.
   const std::weak_ptr<const Vector>& source() const { return source_; }
 
@@ -33,6 +35,7 @@ class KeySet {
   void buildBloomFilter(std::span<const VectorPtr> keys);
 
   Domain bounds_;
+  std::vector<VectorPtr> fewKeys_;
   std::weak_ptr<const Vector> source_;
   bool exact_ = false;
   uint64_t size_ = 0;

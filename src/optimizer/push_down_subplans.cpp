@@ -9,11 +9,11 @@ namespace rubato {
 namespace {
 
 // Each offer translates a whole subplan, and no database plans a larger one well.
-constexpr size_t kMaxOfferedNodes = 100;
+constexpr size_t kMaxOfferedNodes = 60;
 
 class SubplanPusher {
  public:
-  explicit SubplanPusher(RuleContext& context) : context_(context) {}
+  explicit SubplanPusher(RuleContext& context) : context_(context), estimator_(context.settings()) {}
 
   // The best form of a subplan.
   struct Placed {
@@ -21,6 +21,7 @@ class SubplanPusher {
     // Null unless all of its leaves belong to one source.
     const SubplanSource* source = nullptr;
     double fetchedRows = 0;
+    double mostRows = 0;
     size_t nodes = 1;
   };
 
@@ -31,7 +32,8 @@ class SubplanPusher {
     }
     Placed placed = placeInputs(plan);
     if (!placed.source || placed.nodes > kMaxOfferedNodes || !mayDropRows(*plan)) return placed;
-    const SubplanOffer offer = offerOf(plan, placed.fetchedRows);
+    placed.mostRows = std::max(placed.mostRows, estimator_.rows(plan));
+    const SubplanOffer offer = offerOf(plan, placed);
     if (TablePtr table = placed.source->pushDown(offer)) {
       context_.fired(step::kPushDownSubplan);
       placed.plan = scanInPlaceOf(*plan, std::move(table));
@@ -48,6 +50,7 @@ class SubplanPusher {
       const Placed below = place(input);
       placed.source = std::exchange(first, false) || placed.source == below.source ? below.source : nullptr;
       placed.fetchedRows += below.fetchedRows;
+      placed.mostRows = std::max(placed.mostRows, below.mostRows);
       placed.nodes += below.nodes;
       return below.plan;
     });
@@ -67,9 +70,12 @@ class SubplanPusher {
     return (plan.as<Project>() || plan.as<Filter>() || plan.as<Limit>()) && isOrdered(*plan.input());
   }
 
-  SubplanOffer offerOf(const PlanPtr& plan, double rowsOtherwise) {
+  SubplanOffer offerOf(const PlanPtr& plan, const Placed& otherwise) {
     const Statistics& statistics = estimator_.statistics(plan);
-    SubplanOffer offer{.plan = plan, .rows = statistics.rows, .rowsOtherwise = rowsOtherwise};
+    SubplanOffer offer{.plan = plan,
+                       .rows = statistics.rows,
+                       .rowsOtherwise = otherwise.fetchedRows,
+                       .mostRows = std::max(otherwise.mostRows, otherwise.fetchedRows)};
     for (const Column& column : plan->outputs()) {
       const ColumnStatistics known = statistics.of(column.id);
       ColumnEstimate& estimate = offer.columns.emplace_back();

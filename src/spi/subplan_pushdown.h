@@ -16,6 +16,8 @@ struct SubplanOffer {
   std::vector<ColumnEstimate> columns;
   // The rows that leave the source if it declines.
   double rowsOtherwise = 0;
+  // The rows of the plan's largest node.
+  double mostRows = 0;
 };
 
 // A database that can compute more than scans.
