@@ -36,9 +36,8 @@ struct ScanSpec {
   size_t outputCount = 0;
   // Conjuncts, runtime filters among them.
   std::vector<ExprPtr> filters;
-  // If not 0, about this many rows are enough: spread over the table, and the same whatever the fields.
-  // There are no filters then. A scan that ignores this has a few of its splits read in part.
-  uint32_t sampleRows = 0;
+  // Only parts of a few splits will be read, so splits should be alike in size and not read far ahead.
+  bool forSample = false;
 };
 
 // One worker's reader. It lives through many splits, so it can keep buffers and what it has learned.
