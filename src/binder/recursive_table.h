@@ -24,6 +24,10 @@ class RecursiveTable final : public Table {
   const TableName& name() const override { return name_; }
   const std::vector<ColumnSchema>& columns() const override { return columns_; }
   std::string version() const override { return fmt::to_string(fmt::ptr(this)); }
+  bool isTemporary() const override { return true; }
+  std::vector<PlanPtr> definingPlans() const override {
+    return definition_.base ? std::vector{definition_.base, definition_.step} : std::vector<PlanPtr>();
+  }
   // Only EXPLAIN plans with this.
   double estimateRows() const override { return 1000; }
   ColumnEstimate estimateColumn(size_t /*index*/) const override { return {}; }

@@ -92,6 +92,10 @@ class Table {
   // Null unless this table stands for a subplan that its source computes. That subplan's scans name the
   // tables really read, and its outputs are this table's columns, by position.
   virtual std::shared_ptr<const Plan> pushedPlan() const { return nullptr; }
+  // True for a table that the statement computes for itself, so that its name says nothing of its rows.
+  virtual bool isTemporary() const { return false; }
+  // What such a table is computed from: a recursive query's base and step.
+  virtual std::vector<std::shared_ptr<const Plan>> definingPlans() const { return {}; }
   // For EXPLAIN: the SQL that a scan of this table sends to a database.
   virtual std::optional<std::string> remoteQuery(const Scan& /*scan*/) const { return std::nullopt; }
 

@@ -10,6 +10,8 @@
 
 namespace rubato {
 
+struct Lambda;
+
 // The group of each row of a batch.
 struct GroupIds {
   // Up to this many groups, kernels make one vector pass a group instead of scattering rows.
@@ -60,6 +62,8 @@ struct AggregateFunction {
   bool readsValues = true;
   // For each argument, whether a row counts even though it is NULL there. Missing entries are false.
   std::vector<bool> keepsNulls;
+  // The lambdas that it was made from, if any. Its name then tells it from others only within a statement.
+  std::vector<std::shared_ptr<const Lambda>> lambdas;
 
   std::function<std::unique_ptr<Accumulator>()> makeAccumulator;
 };
