@@ -56,6 +56,10 @@ def function_forms(listing: Iterable[Sequence[str]]) -> set[Form]:
                 # Trino takes minutes to round to two billion places.
                 forms |= {Form(f"{name}({{0}}, {places})", (types[0],), returned) for places in _PLACES}
                 continue
+            if name == "from_utf8" and types[1:] == ["bigint"]:
+                # Trino never returns from some replacements that are no code points.
+                forms |= {Form(f"{name}({{0}}, {point})", (types[0],), returned) for point in (63, 0x1F600)}
+                continue
             for unit in _UNITS if name in ("date_add", "date_diff", "date_trunc") else [None]:
                 taken = types[1:] if unit else types
                 slots = [unit] * bool(unit) + [f"{{{i}}}" for i in range(len(taken))]
