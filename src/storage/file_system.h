@@ -20,6 +20,8 @@ struct FileEntry {
   bool isFolder = false;
   // All zero for a folder in S3.
   FileVersion version;
+  // A local inode's change time, which also shows a rewrite that put the modification time back.
+  int64_t changedNanos = 0;
 };
 
 // A file being written, by one thread at a time. Destroying it before close() leaves no file behind.
@@ -43,6 +45,8 @@ class FileSystem {
   virtual std::optional<FileEntry> find(const std::string& path) const = 0;
   // A folder's files and subfolders, hidden ones too, by path. Empty if there is no such folder.
   virtual std::vector<FileEntry> list(const std::string& folder) const = 0;
+  // As list(), but perhaps without versions, which locally cost a system call each.
+  virtual std::vector<FileEntry> listNames(const std::string& folder) const { return list(folder); }
   // The files at any depth, by path, without folders. In S3 it takes one request for a thousand files.
   virtual std::vector<FileEntry> listRecursively(const std::string& folder) const;
 

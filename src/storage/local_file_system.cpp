@@ -36,7 +36,8 @@ bool isMissing() { return errno == ENOENT || errno == ENOTDIR; }
 
 class Descriptor {
  public:
-  Descriptor(const std::string& path, int flags) : number_(::open(plain(path).c_str(), flags | O_CLOEXEC, 0666)) {}
+  Descriptor(const std::string& path, int flags)
+      : number_(::open(plain(path).c_str(), flags | O_CLOEXEC, 0666)) {}
   ~Descriptor() {
     if (isOpen()) ::close(number_);
   }
@@ -103,7 +104,8 @@ class LocalFile final : public InputFile {
 class LocalOutput final : public OutputFile {
  public:
   LocalOutput(const std::string& path, IfExists ifExists)
-      : path_(path), descriptor_(path, O_WRONLY | O_CREAT | (ifExists == IfExists::kFail ? O_EXCL : O_TRUNC)) {
+      : path_(path),
+        descriptor_(path, O_WRONLY | O_CREAT | (ifExists == IfExists::kFail ? O_EXCL : O_TRUNC)) {
     if (descriptor_.isOpen()) return;
     if (errno == EEXIST) failPathExists(path);
     fail(ErrorCode::kHiveWriterOpenError, "Cannot create file '{}': {}", path, lastSystemError());
@@ -150,10 +152,13 @@ class LocalOutput final : public OutputFile {
 };
 
 FileEntry entryOf(std::string path, const struct stat& status) {
-  return {.path = std::move(path), .isFolder = S_ISDIR(status.st_mode), .version = versionOf(status)};
+  return {.path = std::move(path),
+          .isFolder = S_ISDIR(status.st_mode),
+          .version = versionOf(status),
+          .changedNanos = status.st_ctim.tv_sec * 1'000'000'000 + status.st_ctim.tv_nsec};
 }
 
-void forEachName(const std::string& folder, FunctionRef<void(int folder, const char* name)> visit) {
+void forEachName(const std::string& folder, FunctionRef<void(int folder, const dirent& entry)> visit) {
   const std::unique_ptr<DIR, int (*)(DIR*)> stream(::opendir(plain(folder).c_str()), ::closedir);
   if (!stream && isMissing()) return;
   if (!stream) failTo("list folder", folder);
@@ -162,9 +167,28 @@ void forEachName(const std::string& folder, FunctionRef<void(int folder, const c
     const dirent* entry = ::readdir(stream.get());
     if (!entry) break;
     const std::string_view name = entry->d_name;
-    if (name != "." && name != "..") visit(::dirfd(stream.get()), entry->d_name);
+    if (name != "." && name != "..") visit(::dirfd(stream.get()), *entry);
   }
   if (errno != 0) failTo("list folder", folder);
+}
+
+// A link that leads nowhere is listed as a file, so that reading it fails and no rows go missing.
+std::vector<FileEntry> listFolder(const std::string& folder, bool withVersions) {
+  std::vector<FileEntry> entries;
+  const std::string prefix = joinPath(folder, "");
+  forEachName(folder, [&](int parent, const dirent& entry) {
+    struct stat status{};
+    if (!withVersions && (entry.d_type == DT_DIR || entry.d_type == DT_REG)) {
+      entries.push_back({.path = prefix + entry.d_name, .isFolder = entry.d_type == DT_DIR});
+    } else if (::fstatat(parent, entry.d_name, &status, 0) == 0 ||
+               ::fstatat(parent, entry.d_name, &status, AT_SYMLINK_NOFOLLOW) == 0) {
+      entries.push_back(entryOf(prefix + entry.d_name, status));
+    } else if (!isMissing()) {
+      failTo("list folder", folder);
+    }
+  });
+  sortByPath(entries);
+  return entries;
 }
 
 class LocalFileSystem final : public FileSystem {
@@ -176,19 +200,9 @@ class LocalFileSystem final : public FileSystem {
     failTo("look at", path);
   }
 
-  // A link that leads nowhere is listed as a file, so that reading it fails and no rows go missing.
-  std::vector<FileEntry> list(const std::string& folder) const override {
-    std::vector<FileEntry> entries;
-    forEachName(folder, [&](int parent, const char* name) {
-      struct stat status{};
-      if (::fstatat(parent, name, &status, 0) == 0 || ::fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0) {
-        entries.push_back(entryOf(joinPath(folder, name), status));
-      } else if (!isMissing()) {
-        failTo("list folder", folder);
-      }
-    });
-    sortByPath(entries);
-    return entries;
+  std::vector<FileEntry> list(const std::string& folder) const override { return listFolder(folder, true); }
+  std::vector<FileEntry> listNames(const std::string& folder) const override {
+    return listFolder(folder, false);
   }
 
   InputFilePtr open(const std::string& path) const override { return openLocalFile(path); }
@@ -219,7 +233,7 @@ class LocalFileSystem final : public FileSystem {
     if (path.empty()) bug("removing an empty path");
     if (::unlink(plain(path).c_str()) == 0 || isMissing()) return;
     if (errno != EISDIR) failTo("remove", path);
-    forEachName(path, [&](int, const char* name) { remove(joinPath(path, name)); });
+    forEachName(path, [&](int, const dirent& entry) { remove(joinPath(path, entry.d_name)); });
     if (::rmdir(plain(path).c_str()) != 0 && !isMissing()) failTo("remove", path);
   }
 

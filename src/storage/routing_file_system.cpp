@@ -9,6 +9,9 @@ class RoutingFileSystem final : public FileSystem {
  public:
   std::optional<FileEntry> find(const std::string& path) const override { return of(path).find(path); }
   std::vector<FileEntry> list(const std::string& folder) const override { return of(folder).list(folder); }
+  std::vector<FileEntry> listNames(const std::string& folder) const override {
+    return of(folder).listNames(folder);
+  }
   std::vector<FileEntry> listRecursively(const std::string& folder) const override {
     return of(folder).listRecursively(folder);
   }
@@ -21,7 +24,8 @@ class RoutingFileSystem final : public FileSystem {
   }
   void rename(const std::string& from, const std::string& to, IfExists ifExists) const override {
     if (&of(from) != &of(to)) {
-      fail(ErrorCode::kHiveFilesystemError, "Cannot move '{}' to '{}', which is on another file system", from, to);
+      fail(ErrorCode::kHiveFilesystemError, "Cannot move '{}' to '{}', which is on another file system", from,
+           to);
     }
     of(from).rename(from, to, ifExists);
   }
