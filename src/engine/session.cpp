@@ -20,6 +20,7 @@ constexpr std::string_view kMaxRecursionDepth = "max_recursion_depth";
 constexpr std::string_view kAdaptiveExecution = "adaptive_execution_enabled";
 constexpr std::string_view kOptionalRules = "optional_rules_enabled";
 constexpr std::string_view kEstimateErrorSeed = "estimate_error_seed";
+constexpr std::string_view kForcedReplanning = "forced_replanning_enabled";
 constexpr std::string_view kJoinReordering = "join_reordering_strategy";
 constexpr std::string_view kPushdownFilter = "pushdown_filter_enabled";
 constexpr std::string_view kPushdownSubfields = "pushdown_subfields_enabled";
@@ -36,7 +37,7 @@ constexpr std::string_view kTimeLimit = "Fail a statement that runs longer";
 constexpr std::string_view kTrinoHint = "A hint for Trino; accepted and ignored";
 
 constexpr SessionProperty kProperties[] = {
-    {kAdaptiveExecution, "true", {}, "Swap the sides of joins by the true sizes of finished stages"},
+    {kAdaptiveExecution, "true", {}, "Plan again while a query runs, by the true sizes of its stages"},
     {"data_cache_enabled", "true", {}, kReserved},
     {kDynamicFiltering, "true", {}, "Filter scans by the keys of the other side of a join"},
     {kEstimateErrorSeed,
@@ -44,6 +45,7 @@ constexpr SessionProperty kProperties[] = {
      {},
      "Unless 0, make estimates wrong by up to 1000x; only to test the optimizer",
      Kind::kSeed},
+    {kForcedReplanning, "false", {}, "Plan again at every chance; only to test the optimizer"},
     {"hive.compression_codec", "GZIP", kCodecs, "The codec of the files that are written"},
     {"join_distribution_type", "AUTOMATIC", kDistributions, kTrinoHint},
     {kJoinReordering, "AUTOMATIC", kReorderings,
@@ -130,6 +132,7 @@ OptimizerSettings Session::optimizerSettings() const {
           .pushdownSubfields = property(kPushdownSubfields) == "true",
           .dynamicFiltering = property(kDynamicFiltering) == "true",
           .adaptiveExecution = property(kAdaptiveExecution) == "true",
+          .forcedReplanning = property(kForcedReplanning) == "true",
           .optionalRules = property(kOptionalRules) == "true",
           .joinOrdering = static_cast<JoinOrdering>(
               std::ranges::find(kReorderings, property(kJoinReordering)) - kReorderings),

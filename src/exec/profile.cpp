@@ -16,15 +16,22 @@ int64_t threadNanos(const QueryProgress& progress) {
 
 class RowCounter final : public StreamingOperator {
  public:
-  RowCounter(NodeProfile& profile, BatchOperator& next) : StreamingOperator(next), profile_(profile) {}
+  RowCounter(NodeProfile& profile, RowWatcher* watcher, BatchOperator& next)
+      : StreamingOperator(next), profile_(profile), watcher_(watcher) {}
 
   void push(size_t worker, Batch batch) override {
-    profile_.rows.fetch_add(batch.rows(), std::memory_order_relaxed);
+    const int64_t before = profile_.rows.fetch_add(batch.rows(), std::memory_order_relaxed);
+    if (watcher_) watcher_->produced(before + batch.rows());
     pass(worker, std::move(batch));
+  }
+
+  Demand demand() const override {
+    return watcher_ && watcher_->satisfied() ? Demand::kNoMoreRows : next().demand();
   }
 
  private:
   NodeProfile& profile_;
+  RowWatcher* watcher_;
 };
 
 // Stands above a node, so that the time and memory of the operators further up are not counted as its own.
@@ -88,13 +95,14 @@ void StageProfile::measure(const Plan& node, QueryContext& query, BatchOperator&
                            FunctionRef<void(BatchOperator&)> produce) {
   const auto [entry, firstRun] = nodes_.try_emplace(&node);
   NodeProfile& profile = entry->second;
-  RowCounter counter(profile, next);
+  const auto watcher = watchers_.find(&node);
+  RowCounter counter(profile, watcher == watchers_.end() ? nullptr : watcher->second, next);
   if (detailed_) {
     measureInDetail(node, profile, query, counter, produce);
   } else {
     produce(counter);
   }
-  profile.complete = firstRun && next.demand() != Demand::kNoMoreRows;
+  profile.complete = firstRun && counter.demand() != Demand::kNoMoreRows;
 }
 
 }  // namespace rubato

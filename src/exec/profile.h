@@ -33,6 +33,17 @@ struct NodeProfile {
   std::optional<ReaderProfile> reader;
 };
 
+// Follows a node's rows while its stage runs. Workers call it at the same time.
+class RowWatcher {
+ public:
+  virtual ~RowWatcher() = default;
+
+  // Told the node's rows so far, before each batch goes on. It may throw to stop the stage.
+  virtual void produced(int64_t rows) = 0;
+  // Whether the node should end as under a limit.
+  virtual bool satisfied() const { return false; }
+};
+
 // What each node of one stage did. Rows cost one addition a batch; a detailed profile also has time,
 // memory and the readers' counts.
 class StageProfile {
@@ -42,6 +53,9 @@ class StageProfile {
   // Null for a node that has not started, such as a join's right side, which has run before.
   const NodeProfile* find(const Plan& node) const;
 
+  // Set before the stage runs. `watcher` must outlive the run.
+  void watch(const Plan& node, RowWatcher& watcher) { watchers_[&node] = &watcher; }
+
   // For the executor: `produce` pushes the node's rows into the operator that it is given, which passes
   // them to `next`.
   void measure(const Plan& node, QueryContext& query, BatchOperator& next,
@@ -50,6 +64,7 @@ class StageProfile {
  private:
   bool detailed_;
   std::unordered_map<const Plan*, NodeProfile> nodes_;
+  std::unordered_map<const Plan*, RowWatcher*> watchers_;
 };
 
 }  // namespace rubato

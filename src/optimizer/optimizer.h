@@ -29,6 +29,8 @@ struct OptimizerSettings {
   bool dynamicFiltering = true;
   // What remains of a plan is improved as its stages finish.
   bool adaptiveExecution = true;
+  // For testing: stages are stopped, sampled and planned again at sizes where that cannot pay.
+  bool forcedReplanning = false;
   // Without these rules a plan is slower and gives the same rows, which is how they are tested.
   bool optionalRules = true;
   JoinOrdering joinOrdering = JoinOrdering::kAutomatic;
