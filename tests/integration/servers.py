@@ -17,7 +17,8 @@ import pytest
 
 HOST = "127.0.0.1"
 _CACHE = Path(os.environ.get("RUBATO_CACHE", Path.home() / ".cache/rubato"))
-SERVERS = _CACHE / "integration"
+# As in ./dev: PostgreSQL runs as another user than root, who cannot reach into root's home.
+SERVERS = (Path("/var/cache/rubato") if os.geteuid() == 0 else _CACHE) / "integration"
 JAVA_HOME = SERVERS / "lib/jvm"
 # Only guards against a hang.
 PATIENCE = 600
@@ -102,13 +103,13 @@ class Workspace:
 
 @contextmanager
 def workspace(name: str, unprivileged: bool = False) -> Iterator[Workspace]:
-    """With `unprivileged`, programs that refuse to run as root see themselves as the user `nobody`."""
+    """With `unprivileged`, if the tests run as root, its programs run as the user `nobody`."""
     folder = Path(tempfile.mkdtemp(prefix=f"rubato-{name}-"))
     prefix: Command = []
     if unprivileged and os.geteuid() == 0:
-        # In a user namespace they still reach the environment, which lies in root's home.
         nobody = pwd.getpwnam("nobody")
-        prefix = ["unshare", f"--map-user={nobody.pw_uid}", f"--map-group={nobody.pw_gid}"]
+        os.chown(folder, nobody.pw_uid, nobody.pw_gid)
+        prefix = ["setpriv", f"--reuid={nobody.pw_uid}", f"--regid={nobody.pw_gid}", "--clear-groups"]
     try:
         yield Workspace(folder, prefix)
     finally:
