@@ -1,6 +1,7 @@
 #include "engine/explain_plan.h"
 
 #include "engine/plan_runner.h"
+#include "optimizer/estimates.h"
 #include "optimizer/stages.h"
 #include "plan/explain.h"
 #include "plan/stage_result.h"
@@ -35,7 +36,7 @@ class StagePrinter final : public StageObserver {
 }  // namespace
 
 std::string describePlan(const PlanPtr& plan, const PlanIds& ids, const OptimizerSettings& settings) {
-  const PlanPtr sketch = StagePlanner(plan, settings).sketch();
+  const PlanPtr sketch = sketchPlan(plan, settings);
   Estimator estimator(settings);
   return explainPlan(*sketch, ids, [&](const Plan& node) {
     // `sketch` keeps the node alive.

@@ -1,5 +1,6 @@
 #include "optimizer/optimizer.h"
 
+#include "optimizer/adaptive/plan_edits.h"
 #include "optimizer/rules.h"
 
 namespace rubato {
@@ -49,16 +50,25 @@ PlanPtr normalize(PlanPtr plan, RuleContext& context) {
   return tidy(pushDownFilters(tidy(plan), context));
 }
 
+PlanPtr orderAndLower(PlanPtr plan, const Columns& outputs, RuleContext& context) {
+  plan = orderJoins(plan, context);
+  if (context.settings().optionalRules) plan = aggregateBeforeJoins(plan, context);
+  return pruneColumns(applyRules(plan, kLoweringRules, context), outputs, Narrowing::kEverywhere, context);
+}
+
 }  // namespace
+
+PlanPtr reoptimize(const PlanPtr& plan, PlanIds& ids, const OptimizerSettings& settings) {
+  RuleContext context(ids, settings);
+  const Columns& outputs = plan->outputs();
+  return orderAndLower(pruneColumns(plan, outputs, Narrowing::kNone, context), outputs, context);
+}
 
 PlanPtr optimize(PlanPtr plan, PlanIds& ids, const OptimizerSettings& settings,
                  std::vector<std::string_view>* firedRules) {
   RuleContext context(ids, settings);
   const Columns outputs = plan->outputs();
-  plan = orderJoins(normalize(std::move(plan), context), context);
-  const PlanPtr early = settings.optionalRules ? aggregateBeforeJoins(plan, context) : plan;
-  if (early != plan) plan = orderJoins(early, context);
-  plan = pruneColumns(applyRules(plan, kLoweringRules, context), outputs, Narrowing::kEverywhere, context);
+  plan = orderAndLower(normalize(std::move(plan), context), outputs, context);
   if (settings.pushdownFilters) plan = pushDownSubplans(plan, context);
   if (settings.optionalRules) plan = shareSubplans(plan, context);
   if (firedRules) *firedRules = context.firedRules();

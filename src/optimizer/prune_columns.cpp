@@ -99,7 +99,9 @@ class ColumnPruner {
   PlanPtr pruneAndNarrow(const PlanPtr& plan) {
     if (narrowing_ == Narrowing::kNone) return prune(plan);
     const ColumnSet wanted = used_;
-    const PlanPtr result = prune(plan);
+    PlanPtr result = prune(plan);
+    // Under a Project, a finished stage would be stored again before it is built.
+    if (result->as<Materialized>()) return result;
     return selectedFrom(result, elementsAt(result->outputs(), positionsIn(wanted, result->outputs())));
   }
 

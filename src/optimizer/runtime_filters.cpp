@@ -19,6 +19,12 @@ bool dropsUnmatched(JoinKind kind, size_t side) {
 
 const Column& keyOn(const JoinKey& key, size_t side) { return side == 0 ? key.left : key.right; }
 
+// A later stage has mostly been filtered by the earlier ones, so fewer keys are some of theirs.
+bool supersedes(const Expr& filter, const Expr& older) {
+  return older.is(ExprKind::kInKeySet) && filter.keys && older.keys &&
+         sameExpr(*filter.arguments[0], *older.arguments[0]) && filter.keys->size() <= older.keys->size();
+}
+
 // Drops rows early whose value in one column is NULL or not among some keys.
 class FilterPusher {
  public:
@@ -62,6 +68,7 @@ class FilterPusher {
     if (std::ranges::any_of(scan.filters, same)) return plan;
     if (!intoScans_ || !scan.table->acceptsFilters()) return makePlan(Filter{std::move(filter)}, {plan});
     Scan narrowed = scan;
+    std::erase_if(narrowed.filters, [&](const ExprPtr& older) { return supersedes(*filter, *older); });
     narrowed.filters.push_back(std::move(filter));
     return makePlan(std::move(narrowed));
   }

@@ -1,6 +1,9 @@
 #include "optimizer/stages.h"
 
-#include "optimizer/plan_tools.h"
+#include "optimizer/adaptive/measured_joins.h"
+#include "optimizer/adaptive/plan_bounds.h"
+#include "optimizer/adaptive/plan_edits.h"
+#include "optimizer/estimates.h"
 #include "optimizer/runtime_filters.h"
 #include "plan/stage_result.h"
 
@@ -9,122 +12,225 @@ namespace {
 
 // A stage that drops no rows filters no other, but may be filtered by them: it counts as this much larger.
 constexpr double kWholeTablePenalty = 100;
-// How much larger than the left side a right side must look before they are swapped. One that is
-// materialized already has been paid for, mostly.
-constexpr double kSwapRatio = 2;
-constexpr double kMaterializedSwapRatio = 8;
-constexpr double kLeastRowsToSwap = 10'000;
+constexpr int kMaxReplans = 8;
+
+struct Thresholds {
+  // By what factor a stage's size must be off for the rest to be planned again, and for estimates to be
+  // given up. Both sizes count as larger by `slackRows`.
+  double surprise;
+  double shock;
+  double slackRows;
+  // With fewer rows left to read, planning costs more than it can save.
+  double leastInput;
+  // A join or a build side is never stopped at fewer rows.
+  int64_t leastFanOut;
+  int64_t leastBuild;
+  // A join explodes if it gives this many rows for each that enters its pipeline.
+  int64_t fanOut;
+  int64_t sampleRows;
+  // A relation is stored if it has at most this many rows, or this share of its table up to the maximum.
+  double storedRows;
+  double storedShare;
+  double maxStoredRows;
+};
+
+constexpr Thresholds kThresholds{.surprise = 4,
+                                 .shock = 30,
+                                 .slackRows = 20,
+                                 .leastInput = 100'000,
+                                 .leastFanOut = 100'000,
+                                 .leastBuild = 65'536,
+                                 .fanOut = 4,
+                                 .sampleRows = 16'384,
+                                 .storedRows = 200'000,
+                                 .storedShare = 1.0 / 16,
+                                 .maxStoredRows = 4e6};
+constexpr Thresholds kForced{.surprise = 1, .shock = 1.5, .slackRows = 1, .sampleRows = 1, .storedRows = 20};
+
+const Thresholds& thresholdsOf(const OptimizerSettings& settings) {
+  return settings.forcedReplanning ? kForced : kThresholds;
+}
+
+bool dropsRows(const Plan& plan, const std::set<uint32_t>& reducedStages) {
+  if (const auto* scan = plan.as<Scan>()) return !scan->filters.empty();
+  if (const auto* leaf = plan.as<Materialized>()) return reducedStages.contains(leaf->result->stage());
+  if (const auto* join = plan.as<Join>(); join && (join->condition || join->kind >= JoinKind::kSemi))
+    return true;
+  if (plan.as<Filter>() || plan.as<Limit>() || plan.as<Values>() || plan.as<Shared>()) return true;
+  if (plan.as<Sort>() && plan.as<Sort>()->limit) return true;
+  return std::ranges::any_of(plan.inputs(), [&](const PlanPtr& input) { return dropsRows(*input, reducedStages); });
+}
+
+double builtRows(const Plan& node) {
+  if (&pipelineSource(node) == &node) return 0;
+  return builtRows(*node.input()) + (node.as<Join>() ? largestInput(*node.input(1)) : 0);
+}
+
+bool hasJoin(const Plan& plan) {
+  // A shared input may be reached in very many ways, and has joins often enough.
+  return plan.as<Join>() || plan.as<Shared>() ||
+         std::ranges::any_of(plan.inputs(), [](const PlanPtr& input) { return hasJoin(*input); });
+}
+
+}  // namespace
+
+struct StagePlanner::Candidate {
+  PlanPtr plan;
+  // The join whose right side it is, if any.
+  const Plan* join = nullptr;
+  // It runs only to be measured.
+  bool relation = false;
+};
 
 // Collects the stages that wait for no other.
-class ReadyStages {
+class StagePlanner::ReadyStages {
  public:
+  explicit ReadyStages(const MeasuredJoins* measured) : measured_(measured) {}
+
   // Returns whether the plan holds no stage that has yet to run.
   bool visit(const PlanPtr& plan) {
     if (const auto* shared = plan->as<Shared>()) {
-      if (seen_.insert(shared->id).second && visit(plan->input())) stages.push_back(plan->input());
+      if (seen_.insert(shared->id).second && visit(plan->input())) stages.push_back({plan->input()});
       return false;
     }
+    if (measured_ && visitUnmeasured(plan)) return false;
     bool ready = true;
     for (size_t i = 0; i < plan->inputs().size(); ++i) {
       const PlanPtr& input = plan->input(i);
       const bool inputReady = visit(input);
       const bool stage = plan->as<Join>() && i == 1 && !input->as<Materialized>();
-      if (stage && inputReady) stages.push_back(input);
+      if (stage && inputReady) stages.push_back({input, plan.get()});
       ready = ready && inputReady && !stage;
     }
     return ready;
   }
 
-  std::vector<PlanPtr> stages;
+  std::vector<Candidate> stages;
 
  private:
+  bool visitUnmeasured(const PlanPtr& plan) {
+    const std::vector<PlanPtr> relations = measured_->unmeasured(plan);
+    for (const PlanPtr& relation : relations) {
+      if (visit(relation)) stages.push_back({.plan = relation, .relation = true});
+    }
+    return !relations.empty();
+  }
+
+  const MeasuredJoins* measured_;
   std::set<uint32_t> seen_;
 };
 
-PlanPtr withResult(const PlanPtr& plan, const PlanPtr& stage,
-                   const std::shared_ptr<const StageResult>& result, InputRewriter& inputs) {
-  if (plan == stage || (plan->as<Shared>() && plan->input() == stage)) {
-    return makePlan(Materialized{result, plan->outputs()});
+StagePlanner::StagePlanner(PlanPtr plan, PlanIds& ids, const OptimizerSettings& settings)
+    : plan_(std::move(plan)), ids_(ids), settings_(settings) {}
+
+StagePlanner::~StagePlanner() = default;
+
+bool StagePlanner::mayReplan() const {
+  return settings_.adaptiveExecution && settings_.joinOrdering == JoinOrdering::kAutomatic &&
+         replanCount_ < kMaxReplans;
+}
+
+StagePlanner::Candidate StagePlanner::choose() {
+  if (measured_) {
+    const MeasuredJoins::Step step = measured_->advance(plan_);
+    plan_ = step.plan;
+    if (step.groups) replans_.emplace_back("A finished stage repeats its keys, so it is grouped before its joins.");
+    if (step.stage) return {step.stage};
   }
-  PlanPtr rewritten =
-      inputs(plan, [&](const PlanPtr& input) { return withResult(input, stage, result, inputs); });
-  const auto* join = rewritten->as<Join>();
-  const auto* right = join ? rewritten->input(1)->as<Materialized>() : nullptr;
-  // This spares the stages below the left side too.
-  if (right && right->result->rows() == 0 && dropsUnmatchedLeftRows(join->kind))
-    return emptyPlan(plan->outputs());
-  return rewritten;
-}
-
-bool betterSwapped(const Plan& plan, Estimator& estimator) {
-  const auto* join = plan.as<Join>();
-  if (!join || join->kind == JoinKind::kSingle || join->kind == JoinKind::kMark) return false;
-  const bool paidFor = plan.input(1)->as<Materialized>() && !plan.input(0)->as<Materialized>();
-  const double right = estimator.rows(plan.input(1));
-  return right >= kLeastRowsToSwap &&
-         right > (paidFor ? kMaterializedSwapRatio : kSwapRatio) * estimator.rows(plan.input(0));
-}
-
-PlanPtr withSmallerSidesBuilt(const PlanPtr& plan, Estimator& estimator, InputRewriter& inputs) {
-  PlanPtr rewritten =
-      inputs(plan, [&](const PlanPtr& input) { return withSmallerSidesBuilt(input, estimator, inputs); });
-  if (!betterSwapped(*rewritten, estimator)) return rewritten;
-  Join swapped = *rewritten->as<Join>();
-  swapped.kind = flipped(swapped.kind);
-  for (JoinKey& key : swapped.keys) std::swap(key.left, key.right);
-  return selected(makePlan(std::move(swapped), {rewritten->input(1), rewritten->input(0)}), plan->outputs());
-}
-
-}  // namespace
-
-StagePlanner::StagePlanner(PlanPtr plan, const OptimizerSettings& settings)
-    : plan_(std::move(plan)), settings_(settings) {}
-
-bool StagePlanner::dropsRows(const Plan& plan) const {
-  if (const auto* scan = plan.as<Scan>()) return !scan->filters.empty();
-  if (const auto* leaf = plan.as<Materialized>()) return reducedStages_.contains(leaf->result->stage());
-  if (const auto* join = plan.as<Join>(); join && (join->condition || join->kind >= JoinKind::kSemi))
-    return true;
-  if (plan.as<Filter>() || plan.as<Limit>() || plan.as<Values>() || plan.as<Shared>()) return true;
-  if (plan.as<Sort>() && plan.as<Sort>()->limit) return true;
-  return std::ranges::any_of(plan.inputs(), [&](const PlanPtr& input) { return dropsRows(*input); });
-}
-
-PlanPtr StagePlanner::nextStage() {
-  PlanPtr stage = bestReadyStage();
-  if (settings_.adaptiveExecution) sharedScan_ = SharedScan::find(stage, plan_, settings_);
-  return sharedScan_ ? sharedScan_->scan() : stage;
-}
-
-PlanPtr StagePlanner::bestReadyStage() const {
-  ReadyStages ready;
-  if (ready.visit(plan_)) return plan_;
+  ReadyStages ready(measured_.get());
+  if (ready.visit(plan_)) return {plan_};
   if (ready.stages.size() == 1) return ready.stages[0];
   Estimator estimator(settings_);
-  return std::ranges::min(ready.stages, {}, [&](const PlanPtr& stage) {
-    return estimator.rows(stage) * (dropsRows(*stage) ? 1 : kWholeTablePenalty);
+  return std::ranges::min(ready.stages, {}, [&](const Candidate& stage) {
+    const double rows = measured_ ? largestInput(*stage.plan) : estimator.rows(stage.plan);
+    return rows * (dropsRows(*stage.plan, reducedStages_) ? 1 : kWholeTablePenalty);
   });
 }
 
-void StagePlanner::complete(const PlanPtr& stage, const std::shared_ptr<const StageResult>& result) {
-  const bool reduced = dropsRows(*stage);
+void StagePlanner::limitFanOut(const Plan& node, Stage& stage) const {
+  const Thresholds& thresholds = thresholdsOf(settings_);
+  if (node.as<Join>() && node.as<Join>()->kind == JoinKind::kInner) {
+    const auto built = settings_.forcedReplanning ? 0 : static_cast<int64_t>(builtRows(node));
+    stage.limits.push_back({&node, thresholds.leastFanOut + built, &pipelineSource(node), thresholds.fanOut});
+  }
+  for (const PlanPtr& input : node.inputs()) limitFanOut(*input, stage);
+}
+
+Stage StagePlanner::nextStage() {
+  const Candidate chosen = choose();
+  if (settings_.adaptiveExecution) sharedScan_ = SharedScan::find(chosen.plan, plan_, settings_);
+  running_ = sharedScan_ ? sharedScan_->scan() : chosen.plan;
+  Stage stage{running_, running_ == plan_};
+  if (sharedScan_) return stage;
+
+  const Thresholds& thresholds = thresholdsOf(settings_);
+  if (chosen.relation && streamsFromTables(*running_)) {
+    const double share = std::min(largestInput(*running_) * thresholds.storedShare, thresholds.maxStoredRows);
+    stage.sampling = {thresholds.sampleRows, std::max(thresholds.storedRows, share)};
+  }
+  if (!mayReplan()) return stage;
+  if (!measured_) {
+    limitFanOut(*running_, stage);
+    if (!stage.last) expectedRows_ = Estimator(settings_).rows(running_);
+  }
+  const Join* join = chosen.join ? chosen.join->as<Join>() : nullptr;
+  const bool sidesMeasured = measured_ && join && JoinRegion::startsAt(*chosen.join);
+  if (join && canSwapSides(*join) && !sidesMeasured && streamsFromTables(*running_)) {
+    const auto otherSide = static_cast<int64_t>(largestInput(*chosen.join->input(0)));
+    stage.limits.push_back({running_.get(), std::max(thresholds.leastBuild, otherSide)});
+  }
+  return stage;
+}
+
+void StagePlanner::complete(const std::shared_ptr<const StageResult>& result) {
+  const bool reduced = dropsRows(*running_, reducedStages_);
   if (reduced) reducedStages_.insert(result->stage());
   if (sharedScan_) {
     plan_ = std::exchange(sharedScan_, std::nullopt)->applyTo(plan_, *result);
     return;
   }
-  InputRewriter replacing;
-  plan_ = withResult(plan_, stage, result, replacing);
-  Estimator estimator(settings_);
-  InputRewriter swapping;
-  if (settings_.adaptiveExecution && settings_.joinOrdering == JoinOrdering::kAutomatic)
-    plan_ = withSmallerSidesBuilt(plan_, estimator, swapping);
+  plan_ = withResult(plan_, std::exchange(running_, nullptr), result);
+  if (mayReplan() && !measured_) replanAfterSurprise(*result);
   if (settings_.dynamicFiltering) plan_ = addRuntimeFilters(plan_, *result, reduced, settings_);
 }
 
-PlanPtr StagePlanner::sketch() const {
-  if (!settings_.dynamicFiltering) return plan_;
-  return sketchRuntimeFilters(plan_, [&](const Plan& side) { return dropsRows(side); }, settings_);
+void StagePlanner::replanAfterSurprise(const StageResult& result) {
+  const Thresholds& thresholds = thresholdsOf(settings_);
+  const double ratio = (static_cast<double>(result.rows()) + thresholds.slackRows) / (expectedRows_ + thresholds.slackRows);
+  const double error = std::max(ratio, 1 / ratio);
+  if (error < thresholds.surprise || !hasJoin(*plan_) || allInputs(*plan_) < thresholds.leastInput) {
+    plan_ = withSmallerSidesBuilt(plan_, settings_);
+    return;
+  }
+  const std::string surprise =
+      fmt::format("Stage {} gave {} rows where {:.0f} were expected", result.stage(), result.rows(), expectedRows_);
+  if (error >= thresholds.shock) return startMeasuring(surprise);
+  ++replanCount_;
+  replans_.push_back(surprise + ", so the rest was planned again.");
+  plan_ = reoptimize(plan_, ids_, settings_);
+}
+
+void StagePlanner::startMeasuring(const std::string& reason) {
+  ++replanCount_;
+  replans_.push_back(reason + ", so the remaining joins are ordered by measuring their inputs.");
+  if (!measured_) measured_ = std::make_unique<MeasuredJoins>(ids_, settings_);
+}
+
+void StagePlanner::sampled(Batch sample, double expectedRows) {
+  replans_.push_back(fmt::format("An input was on course for {:.0f} rows, so its first {} serve as a sample.",
+                                 expectedRows, sample.rows()));
+  measured_->addSample(running_, std::move(sample), expectedRows);
+}
+
+void StagePlanner::stopped(const Stage::RowLimit& passed, int64_t rows) {
+  if (passed.source) return startMeasuring(fmt::format("A join was stopped as it multiplied its input to {} rows", rows));
+  plan_ = withSideStreamed(plan_, running_);
+  startMeasuring(fmt::format("A build side was stopped at {} rows, more than the other side's tables have", rows));
+}
+
+PlanPtr sketchPlan(const PlanPtr& plan, const OptimizerSettings& settings) {
+  if (!settings.dynamicFiltering) return plan;
+  return sketchRuntimeFilters(plan, [](const Plan& side) { return dropsRows(side, {}); }, settings);
 }
 
 }  // namespace rubato

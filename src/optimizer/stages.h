@@ -1,37 +1,85 @@
 #pragma once
 
 #include <set>
+#include <string>
+#include <vector>
 
-#include "optimizer/estimates.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/shared_scan.h"
+#include "vector/batch.h"
 
 namespace rubato {
 
-// Cuts an optimized plan into stages while it runs. A stage is a join's right side or a shared subplan.
-// Its result goes back into the plan as a leaf, and what remains is improved with what is now known.
+class MeasuredJoins;
+
+// A subplan to run, and when to give up on it.
+struct Stage {
+  // The stage is stopped if the node gives more than `rows`, and `perSourceRow` for each row of `source`.
+  struct RowLimit {
+    const Plan* node;
+    int64_t rows;
+    const Plan* source = nullptr;
+    int64_t perSourceRow = 0;
+  };
+
+  // The stage ends after `rows` if it is on course for more than `worthStoring`.
+  struct Sampling {
+    int64_t rows;
+    double worthStoring;
+  };
+
+  PlanPtr plan;
+  // Whether its rows are the statement's.
+  bool last = false;
+  std::vector<RowLimit> limits;
+  std::optional<Sampling> sampling;
+};
+
+// Cuts an optimized plan into stages while it runs. A stage is a join's right side, a shared subplan, or
+// something to measure. Its result goes back into the plan as a leaf, and what remains is planned again
+// where that showed the estimates wrong.
 class StagePlanner {
  public:
-  StagePlanner(PlanPtr plan, const OptimizerSettings& settings);
+  StagePlanner(PlanPtr plan, PlanIds& ids, const OptimizerSettings& settings);
+  ~StagePlanner();
 
-  // The subplan to run next. It is remaining() itself when that is the last stage.
-  PlanPtr nextStage();
-  void complete(const PlanPtr& stage, const std::shared_ptr<const StageResult>& result);
-  const PlanPtr& remaining() const { return plan_; }
+  // Unless it is the last, one of the next three calls must follow.
+  Stage nextStage();
+  void complete(const std::shared_ptr<const StageResult>& result);
+  void sampled(Batch sample, double expectedRows);
+  void stopped(const Stage::RowLimit& passed, int64_t rows);
 
-  // The plan as EXPLAIN shows it, with the runtime filters that it can expect.
-  PlanPtr sketch() const;
+  // Why the plan was changed since the last call, a sentence each.
+  std::vector<std::string> takeReplans() { return std::exchange(replans_, {}); }
 
  private:
-  bool dropsRows(const Plan& plan) const;
-  PlanPtr bestReadyStage() const;
+  struct Candidate;
+  class ReadyStages;
+
+  bool mayReplan() const;
+  Candidate choose();
+  void limitFanOut(const Plan& node, Stage& stage) const;
+  void replanAfterSurprise(const StageResult& result);
+  void startMeasuring(const std::string& reason);
 
   PlanPtr plan_;
+  PlanIds& ids_;
   OptimizerSettings settings_;
   // The numbers of the finished stages that dropped rows.
   std::set<uint32_t> reducedStages_;
+
+  PlanPtr running_;
+  double expectedRows_ = 0;
   // Set while the running stage is such a scan.
   std::optional<SharedScan> sharedScan_;
+
+  // Set once estimates are no longer trusted.
+  std::unique_ptr<MeasuredJoins> measured_;
+  int replanCount_ = 0;
+  std::vector<std::string> replans_;
 };
+
+// The plan as EXPLAIN shows it, with the runtime filters that it can expect.
+PlanPtr sketchPlan(const PlanPtr& plan, const OptimizerSettings& settings);
 
 }  // namespace rubato

@@ -1,112 +1,113 @@
-// Aggregate(a.g, sum(b.x), a JOIN b ON a.k = b.k) => Aggregate(a.g, sum(s), a JOIN Aggregate(b.k, s :=
-// sum(b.x), b)) The rows of b in one such group match the same rows of a, so they can be added up first.
-#include "optimizer/aggregate_tools.h"
+// Decides by estimates which parts of the joins below an aggregation are grouped first.
 #include "optimizer/estimates.h"
+#include "optimizer/joins/early_aggregation.h"
 #include "optimizer/rules.h"
 
 namespace rubato {
 namespace {
 
-// The groups must be this many times fewer than the rows.
-constexpr double kMinReduction = 4;
-// Estimates within this factor count as alike.
-constexpr double kSlack = 2;
+// Costs for one row, in probes of a hash table.
+constexpr double kJoinCost = 1.5;
+constexpr double kBuildCost = 3;
+constexpr double kGroupingCost = 1;
+constexpr double kNumberKeyCost = 0.75;
+constexpr double kStringKeyCost = 3;
+constexpr double kNewGroupCost = 4;
+// What a further stage costs, whatever its size.
+constexpr double kStageCost = 10'000;
+// Estimates are rough, so the saving must be this many times the cost.
+constexpr double kMargin = 1.5;
+// Grouped parts make other join orders best, in which further parts may be worth grouping.
+constexpr int kMaxRounds = 4;
+
+double groupingCost(const Columns& keys) {
+  double cost = kGroupingCost;
+  for (const Column& key : keys) cost += key.type.physical() == Physical::kString ? kStringKeyCost : kNumberKeyCost;
+  return cost;
+}
+
+// The node below any Projects and Filters.
+const Plan& coreOf(const Plan& plan) {
+  return plan.as<Project>() || plan.as<Filter>() ? coreOf(*plan.input()) : plan;
+}
+
+bool isGroupedAlready(const GroupablePart& part) {
+  const auto* aggregate = coreOf(*part.plan()).as<Aggregate>();
+  return aggregate && ColumnSet(part.keys).containsAll(aggregate->keys);
+}
+
+// A filter is best run before its rows are grouped.
+bool liesUnderFilter(const GroupablePart& part) {
+  return !part.path[part.path.size() - 2]->as<Join>();
+}
 
 class EarlyAggregator {
  public:
-  explicit EarlyAggregator(RuleContext& context) : context_(context) {}
+  explicit EarlyAggregator(RuleContext& context) : context_(context), estimator_(context.settings()) {}
 
   PlanPtr rewrite(const PlanPtr& original) {
-    PlanPtr plan = rewriteInputs_(original, [this](const PlanPtr& input) { return rewrite(input); });
-    const auto* aggregate = plan->as<Aggregate>();
-    const auto* join = aggregate ? plan->input()->as<Join>() : nullptr;
-    if (!join ||
-        (join->kind != JoinKind::kInner && join->kind != JoinKind::kLeft && join->kind != JoinKind::kRight)) {
-      return plan;
-    }
-    for (const size_t side : {0, 1}) {
-      if (const std::optional<Columns> keys = earlyKeys(*aggregate, plan->input(), side)) {
-        context_.fired(step::kAggregateBeforeJoin);
-        return split(*aggregate, plan->input(), side, *keys);
-      }
+    const PlanPtr plan = rewriteInputs_(original, [this](const PlanPtr& input) { return rewrite(input); });
+    const PlanPtr withTablesGrouped = groupTables(plan);
+    if (withTablesGrouped != plan) return withTablesGrouped;
+    for (const GroupablePart& part : groupableParts(plan, context_.ids())) {
+      if (coreOf(*part.plan()).as<Join>() && pays(plan, part)) return group(plan, part);
     }
     return plan;
   }
 
  private:
-  static bool isPadded(const Join& join, size_t side) {
-    return join.kind == (side == 1 ? JoinKind::kLeft : JoinKind::kRight);
-  }
-
-  static bool canRunEarly(const AggregateCall& call, const ColumnSet& side, bool padded) {
-    if (!isDecomposable(call) || call.filter) return false;
-    // A padded row must add nothing, and a row that the join drops must raise no error.
-    return std::ranges::all_of(call.arguments, [&](const ExprPtr& argument) {
-      return side.covers(*argument) && argument->deterministic && !argument->canFail &&
-             (!padded || withoutRelabeling(argument)->is(ExprKind::kColumn));
-    });
-  }
-
-  // The columns to group one side by, if that is possible and pays.
-  std::optional<Columns> earlyKeys(const Aggregate& aggregate, const PlanPtr& joinPlan, size_t side) {
-    const Join& join = *joinPlan->as<Join>();
-    const PlanPtr& input = joinPlan->input(side);
-    const ColumnSet own(input->outputs());
-    const auto early = [&](const AggregateCall& call) {
-      return canRunEarly(call, own, isPadded(join, side));
-    };
-    if (!std::ranges::all_of(aggregate.calls, early)) return std::nullopt;
-    if (join.condition && !join.condition->deterministic) return std::nullopt;
-
-    Columns keys = columnsOf(conjunctsOf(join));
-    for (const Column& key : aggregate.keys) addIfAbsent(keys, key);
-    std::erase_if(keys, [&](const Column& key) { return !own.contains(key.id); });
-    const auto blurs = [](const Column& key) {
-      return key.type.isFloating() || !key.type.comparesAsStored();
-    };
-    if (keys.empty() || std::ranges::any_of(keys, blurs)) return std::nullopt;
-    return pays(input, keys, joinPlan, aggregate.keys) ? std::optional(keys) : std::nullopt;
-  }
-
-  // Probing is cheaper than grouping. So the join must multiply rows, or else keep them for an
-  // aggregation that is no easier than the early one.
-  bool pays(const PlanPtr& input, const Columns& earlyKeys, const PlanPtr& join, const Columns& lateKeys) {
-    const double rows = estimator_.rows(input);
-    const double groups = estimator_.distinctValues(input, earlyKeys);
-    const double growth = estimator_.rows(join) / rows;
-    if (groups * kMinReduction > rows || growth * kSlack < 1) return false;
-    return growth > kSlack || estimator_.distinctValues(join, lateKeys) * kSlack >= groups;
-  }
-
-  PlanPtr split(const Aggregate& aggregate, const PlanPtr& joinPlan, size_t side, const Columns& keys) {
-    PlanIds& ids = context_.ids();
-    Aggregate early{keys, aggregate.calls};
-    Aggregate late{aggregate.keys, {}};
-    ProjectBuilder results(aggregate.keys);
-    for (AggregateCall& call : early.calls) {
-      const Column output = std::exchange(call.output, copyOf(call.output, ids));
-      ExprPtr partial = makeColumn(call.output);
-      // count(*) counts a padded row too.
-      if (call.arguments.empty() && isPadded(*joinPlan->as<Join>(), side)) {
-        partial = makeCoalesce({partial, countLiteral(1)});
-      }
-      late.calls.push_back(combining(call, partial, ids));
-      results.define(output, resultOrEmpty(call, late.calls.back().output));
+  // Groups every part without joins that pays. A part with joins waits for the order that follows from that.
+  PlanPtr groupTables(const PlanPtr& plan) {
+    for (const GroupablePart& part : groupableParts(plan, context_.ids())) {
+      if (coreOf(*part.plan()).as<Join>() || !pays(plan, part)) continue;
+      const PlanPtr grouped = group(plan, part);
+      return grouped->as<Project>() ? withInputs(grouped, {groupTables(grouped->input())}) : groupTables(grouped);
     }
-    std::vector<PlanPtr> inputs = joinPlan->inputs();
-    inputs[side] = makePlan(std::move(early), {inputs[side]});
-    return std::move(results).over(makePlan(std::move(late), {withInputs(joinPlan, std::move(inputs))}));
+    return plan;
+  }
+
+  PlanPtr group(const PlanPtr& plan, const GroupablePart& part) {
+    context_.fired(step::kAggregateBeforeJoin);
+    return aggregateEarly(plan, part, context_.ids()).whole;
+  }
+
+  bool pays(const PlanPtr& aggregation, const GroupablePart& part) {
+    if (liesUnderFilter(part) || isGroupedAlready(part)) return false;
+    if (context_.settings().forcedReplanning) return true;
+    const double rows = std::max(estimator_.rows(part.plan()), 1.0);
+    const bool built = part.path[part.path.size() - 2]->input(1) == part.plan();
+    const double lateRows = estimator_.rows(part.path[0]);
+    double above = (built ? rows * kBuildCost : 0) + lateRows * groupingCost(aggregation->as<Aggregate>()->keys);
+    for (const PlanPtr& node : std::span(part.path).first(part.path.size() - 1)) {
+      if (node->as<Join>()) above += estimator_.rows(node) * kJoinCost;
+    }
+    const double fixed = rows * groupingCost(part.keys) + kStageCost;
+    if (above < kMargin * fixed) return false;
+    const double groups = std::min(estimator_.distinctValues(part.plan(), part.keys), rows);
+    // A join that multiplies rows would be frozen into the part, where a later order could avoid it.
+    if (coreOf(*part.plan()).as<Join>() && rows > 2 * largestInput(coreOf(*part.plan()))) return false;
+    return above * (1 - groups / rows) > kMargin * (fixed + groups * kNewGroupCost);
+  }
+
+  double largestInput(const Plan& join) {
+    return std::max(estimator_.rows(join.input(0)), estimator_.rows(join.input(1)));
   }
 
   RuleContext& context_;
-  Estimator estimator_{context_.settings()};
+  Estimator estimator_;
   InputRewriter rewriteInputs_;
 };
 
 }  // namespace
 
 PlanPtr aggregateBeforeJoins(const PlanPtr& plan, RuleContext& context) {
-  return EarlyAggregator(context).rewrite(plan);
+  PlanPtr ordered = plan;
+  for (int round = 0; round < kMaxRounds; ++round) {
+    const PlanPtr grouped = EarlyAggregator(context).rewrite(ordered);
+    if (grouped == ordered) break;
+    ordered = orderJoins(grouped, context);
+  }
+  return ordered;
 }
 
 }  // namespace rubato

@@ -1,0 +1,124 @@
+#include "optimizer/adaptive/measured_joins.h"
+
+#include "optimizer/adaptive/plan_bounds.h"
+#include "optimizer/joins/early_aggregation.h"
+#include "plan/stage_result.h"
+
+namespace rubato {
+namespace {
+
+// Every step measures all pairs of relations.
+constexpr size_t kMaxRelations = 32;
+// A join is stored if it has at most this many rows, or twice as many as its sides.
+constexpr double kStoredRows = 1 << 17;
+// A finished stage is grouped if a typical row has this many like it.
+constexpr double kCopiesToGroup = 2;
+
+// The joins that start at `plan`, with each of their relations rewritten.
+PlanPtr withRelations(const PlanPtr& plan, FunctionRef<PlanPtr(const PlanPtr&)> rewrite) {
+  if (!JoinRegion::startsAt(*plan)) return rewrite(plan);
+  std::vector<PlanPtr> inputs = plan->inputs();
+  for (PlanPtr& input : inputs) input = withRelations(input, rewrite);
+  return withInputs(plan, std::move(inputs));
+}
+
+// A lone join has no order to choose, and a side that is finished costs little more to build.
+bool needsMeasuring(const JoinRegion& region) {
+  const std::vector<PlanPtr>& relations = region.relations();
+  const auto finished = [](const PlanPtr& relation) { return relation->as<Materialized>() != nullptr; };
+  return relations.size() > 2 || std::ranges::none_of(relations, finished);
+}
+
+}  // namespace
+
+const MeasuredJoins::Sample* MeasuredJoins::sampleOf(const Plan& relation) const {
+  const auto found = std::ranges::find(samples_, relation.outputs(), &Sample::columns);
+  return found == samples_.end() ? nullptr : &*found;
+}
+
+void MeasuredJoins::addSample(const PlanPtr& relation, Batch sample, double rows) {
+  samples_.push_back({relation->outputs(), std::move(sample), rows});
+}
+
+bool MeasuredJoins::isMeasured(const Plan& relation) const {
+  return relation.as<Materialized>() || sampleOf(relation);
+}
+
+std::vector<PlanPtr> MeasuredJoins::unmeasured(const PlanPtr& plan) const {
+  if (!JoinRegion::startsAt(*plan)) return {};
+  const JoinRegion region(plan);
+  if (region.relations().size() > kMaxRelations || !needsMeasuring(region)) return {};
+  std::vector<PlanPtr> relations = region.relations();
+  std::erase_if(relations, [&](const PlanPtr& relation) { return isMeasured(*relation); });
+  return relations;
+}
+
+const KeySketch& MeasuredJoins::sketchOf(const Plan& relation, const Columns& keys) {
+  const Materialized* leaf = finishedRowsOf(relation);
+  std::vector<uint32_t> name = {leaf ? leaf->result->stage() : 0};
+  for (const Column& key : keys) name.push_back(key.id);
+  if (const auto found = sketches_.find(name); found != sketches_.end()) return found->second;
+  const Batch& data = leaf ? leaf->result->data() : sampleOf(relation)->data;
+  std::vector<VectorPtr> vectors;
+  for (const Column& key : keys) {
+    vectors.push_back(data.column(positionOf(key.id, leaf ? leaf->columns : relation.outputs())));
+  }
+  return sketches_.try_emplace(std::move(name), vectors).first->second;
+}
+
+JoinRegion::Sizes MeasuredJoins::measure(const JoinRegion& region) {
+  const std::vector<PlanPtr>& relations = region.relations();
+  JoinRegion::Sizes sizes{{}, std::vector(relations.size(), std::vector(relations.size(), 1.0))};
+  for (size_t i = 0; i < relations.size(); ++i) {
+    const Sample* sample = relations[i]->as<Materialized>() ? nullptr : sampleOf(*relations[i]);
+    sizes.rows.push_back(sample ? sample->rows : largestInput(*relations[i]));
+    for (size_t j = 0; j < i && relations.size() > 2; ++j) {
+      const auto [own, theirs] = region.sharedKeys(i, j);
+      if (own.empty()) continue;
+      sizes.matchingShares[i][j] = sizes.matchingShares[j][i] =
+          sketchOf(*relations[i], own).matchingShare(sketchOf(*relations[j], theirs));
+    }
+  }
+  return sizes;
+}
+
+PlanPtr MeasuredJoins::groupOne(const PlanPtr& plan, InputRewriter& inputs, PlanPtr& stage) {
+  const PlanPtr rewritten = inputs(plan, [&](const PlanPtr& input) { return groupOne(input, inputs, stage); });
+  if (stage) return rewritten;
+  for (const GroupablePart& part : groupableParts(rewritten, ids_)) {
+    if (!finishedRowsOf(*part.plan()) || sketchOf(*part.plan(), part.keys).copiesOfKey() < kCopiesToGroup) continue;
+    // Keys that share a counter can make rows that are grouped already look as if they were not.
+    if (!grouped_.emplace(finishedRowsOf(*part.plan())->result->rows(), part.keys[0].id).second) continue;
+    EarlyAggregation grouped = aggregateEarly(rewritten, part, ids_);
+    stage = grouped.early;
+    return grouped.whole;
+  }
+  return rewritten;
+}
+
+PlanPtr MeasuredJoins::arrange(const PlanPtr& plan, InputRewriter& inputs, PlanPtr& stage) {
+  const auto recurse = [&](const PlanPtr& input) { return arrange(input, inputs, stage); };
+  if (!JoinRegion::startsAt(*plan)) return inputs(plan, recurse);
+  const PlanPtr withRelationsArranged = withRelations(plan, recurse);
+  const JoinRegion region(withRelationsArranged);
+  const std::vector<PlanPtr>& relations = region.relations();
+  if (relations.size() > kMaxRelations || !unmeasured(withRelationsArranged).empty()) return withRelationsArranged;
+  const JoinRegion::Sizes sizes = measure(region);
+  const JoinRegion::Arrangement best = region.arrange(sizes);
+  const bool finished = relations[best.first]->as<Materialized>() && relations[best.second]->as<Materialized>();
+  const double storable = std::max(kStoredRows, 2 * (sizes.rows[best.first] + sizes.rows[best.second]));
+  if (!stage && relations.size() > 2 && finished && best.firstRows <= storable) stage = best.firstJoin;
+  return best.plan;
+}
+
+MeasuredJoins::Step MeasuredJoins::advance(const PlanPtr& plan) {
+  Step step;
+  InputRewriter grouping;
+  step.plan = settings_.optionalRules ? groupOne(plan, grouping, step.stage) : plan;
+  step.groups = step.stage != nullptr;
+  InputRewriter arranging;
+  if (!step.groups) step.plan = arrange(step.plan, arranging, step.stage);
+  return step;
+}
+
+}  // namespace rubato
