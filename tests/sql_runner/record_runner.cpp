@@ -6,8 +6,8 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "engine/statement_context.h"
 #include "base/text_parts.h"
+#include "engine/statement_context.h"
 #include "engine/value_display.h"
 #include "plan/explain.h"
 #include "sql/parser.h"
@@ -155,14 +155,17 @@ void RecordRunner::checkQuery(Record& record, const std::string& sql, const Word
   // Other statements would change something twice, or show the properties.
   const ast::Statement statement = parseStatement(sql);
   if (!holds_alternative<ast::QueryPtr>(statement.node)) return;
-  Session plain = session_;
-  plain.setProperty("pushdown_filter_enabled", "false");
-  plain.setProperty("enable_dynamic_filtering", "false");
-  const Result plainResult = execute(engine_, plain, sql);
-  if (!form.matches(form.textOf(result), plainResult)) {
-    throw Mismatch{"pushdown or dynamic filtering changes the result" + block("with", form.textOf(result)) +
-                   block("without", form.textOf(plainResult))};
-  }
+  const auto checkWith =
+      [&](std::initializer_list<std::pair<std::string_view, std::string_view>> properties) {
+        Session changed = session_;
+        for (const auto& [name, value] : properties) changed.setProperty(name, value);
+        const Result other = execute(engine_, changed, sql);
+        if (form.matches(form.textOf(result), other)) return;
+        throw Mismatch{fmt::format("{} changes the result", properties.begin()->first) +
+                       block("before", form.textOf(result)) + block("after", form.textOf(other))};
+      };
+  checkWith({{"pushdown_filter_enabled", "false"}, {"enable_dynamic_filtering", "false"}});
+  checkWith({{"forced_replanning_enabled", "true"}});
 }
 
 void RecordRunner::checkError(Record& record, const std::string& sql, const Words& words) {

@@ -7,22 +7,23 @@ namespace rubato {
 namespace {
 
 // Costs for one row, in probes of a hash table.
-constexpr double kJoinCost = 1.5;
+constexpr double kJoinCost = 2;
 constexpr double kBuildCost = 3;
 constexpr double kGroupingCost = 1;
 constexpr double kNumberKeyCost = 0.75;
 constexpr double kStringKeyCost = 3;
 constexpr double kNewGroupCost = 4;
 // What a further stage costs, whatever its size.
-constexpr double kStageCost = 10'000;
+constexpr double kStageCost = 5000;
 // Estimates are rough, so the saving must be this many times the cost.
-constexpr double kMargin = 1.5;
+constexpr double kMargin = 1.25;
 // Grouped parts make other join orders best, in which further parts may be worth grouping.
 constexpr int kMaxRounds = 4;
 
 double groupingCost(const Columns& keys) {
   double cost = kGroupingCost;
-  for (const Column& key : keys) cost += key.type.physical() == Physical::kString ? kStringKeyCost : kNumberKeyCost;
+  for (const Column& key : keys)
+    cost += key.type.physical() == Physical::kString ? kStringKeyCost : kNumberKeyCost;
   return cost;
 }
 
@@ -37,9 +38,7 @@ bool isGroupedAlready(const GroupablePart& part) {
 }
 
 // A filter is best run before its rows are grouped.
-bool liesUnderFilter(const GroupablePart& part) {
-  return !part.path[part.path.size() - 2]->as<Join>();
-}
+bool liesUnderFilter(const GroupablePart& part) { return !part.path[part.path.size() - 2]->as<Join>(); }
 
 class EarlyAggregator {
  public:
@@ -61,7 +60,8 @@ class EarlyAggregator {
     for (const GroupablePart& part : groupableParts(plan, context_.ids())) {
       if (coreOf(*part.plan()).as<Join>() || !pays(plan, part)) continue;
       const PlanPtr grouped = group(plan, part);
-      return grouped->as<Project>() ? withInputs(grouped, {groupTables(grouped->input())}) : groupTables(grouped);
+      return grouped->as<Project>() ? withInputs(grouped, {groupTables(grouped->input())})
+                                    : groupTables(grouped);
     }
     return plan;
   }
@@ -77,7 +77,8 @@ class EarlyAggregator {
     const double rows = std::max(estimator_.rows(part.plan()), 1.0);
     const bool built = part.path[part.path.size() - 2]->input(1) == part.plan();
     const double lateRows = estimator_.rows(part.path[0]);
-    double above = (built ? rows * kBuildCost : 0) + lateRows * groupingCost(aggregation->as<Aggregate>()->keys);
+    double above =
+        (built ? rows * kBuildCost : 0) + lateRows * groupingCost(aggregation->as<Aggregate>()->keys);
     for (const PlanPtr& node : std::span(part.path).first(part.path.size() - 1)) {
       if (node->as<Join>()) above += estimator_.rows(node) * kJoinCost;
     }
