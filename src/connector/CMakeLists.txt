@@ -1,1 +1,3 @@
-rubato_layer(USES format)
+pkg_check_modules(thrift REQUIRED IMPORTED_TARGET thrift)
+
+rubato_layer(USES binder format LINKS PkgConfig::thrift)

@@ -1,6 +1,7 @@
 #include "connector/connector_factory.h"
 
 #include "connector/connectors.h"
+#include "connector/hive/hive_connector.h"
 
 namespace rubato {
 namespace {
@@ -11,6 +12,10 @@ struct ConnectorFactory {
 };
 
 constexpr ConnectorFactory kFactories[] = {
+    {"hive",
+     [](const CatalogProperties& properties) -> std::unique_ptr<Connector> {
+       return std::make_unique<hive::HiveConnector>(properties);
+     }},
     {"memory",
      [](const CatalogProperties& properties) {
        properties.ignore({"memory.max-data-per-node"});

@@ -33,7 +33,7 @@ struct AttributeWriter {
   template <typename Operation>
   void operator()(const Operation&) const {}
   void operator()(const Scan& scan) const {
-    shape.names = {scan.table->name().toString(), scan.table->version()};
+    shape.names = {scan.table->name().toString(), scan.table->estimatesVersion()};
     for (const ScanColumn& column : scan.columns) add({static_cast<int64_t>(column.tableIndex)});
   }
   void operator()(const Values& values) const { add({std::ssize(values.rows)}); }

@@ -57,7 +57,7 @@ Exprs commonFilters(const Scan& a, const Scan& b) {
   Exprs common = shareableFilters(a);
   std::erase_if(common,
                 [others = shareableFilters(b)](const ExprPtr& one) { return !contains(others, one); });
-  return common.empty() || a.table->version() == b.table->version() ? common : Exprs();
+  return common.empty() || a.table->estimatesVersion() == b.table->estimatesVersion() ? common : Exprs();
 }
 
 // Only runtime filters count: guesses about other filters are too often far off to stake memory on.

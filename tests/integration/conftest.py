@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import pytest
 from catalogs import Properties, Rubato, write_catalogs
+from metastore_server import metastore as metastore
 from minio_server import minio as minio
 from trino_server import trino_server as trino_server
 

@@ -67,4 +67,14 @@ ColumnSummary combineSummaries(std::span<const ColumnSummary> parts) {
   return all;
 }
 
+ColumnSummary scaleSummary(ColumnSummary sample, double scale) {
+  const double values = sample.rows - sample.nulls;
+  if (scale > 1 && values > 0 && sample.distinctValues) {
+    sample.distinctValues = extrapolateDistinct(*sample.distinctValues, values, values * scale);
+  }
+  sample.rows *= scale;
+  sample.nulls *= scale;
+  return sample;
+}
+
 }  // namespace rubato

@@ -18,5 +18,7 @@ struct ColumnSummary {
 
 // The summary of all the parts together. Their bounds have one type.
 ColumnSummary combineSummaries(std::span<const ColumnSummary> parts);
+// The summary of `scale` times as many rows like these.
+ColumnSummary scaleSummary(ColumnSummary sample, double scale);
 
 }  // namespace rubato

@@ -1,167 +1,200 @@
+// Columns, partitions and scans. Estimates and versions are in file_estimates.cpp.
 #include "connector/files/file_table.h"
 
-#include <unordered_map>
+#include <numeric>
 
-#include "connector/files/footer_cache.h"
-#include "connector/files/partitions.h"
-#include "format/file_scan.h"
-#include "type/coercion.h"
-#include "vector/row_order.h"
+#include "connector/files/constant_pruning.h"
+#include "connector/files/listing.h"
+#include "type/time_zone.h"
 
 namespace rubato {
 namespace {
 
-// The type that holds every value of both unchanged, as a column's does when it is widened over time.
-std::optional<Type> widened(const Type& a, const Type& b) {
-  const auto isExactNumber = [](const Type& type) { return type.isNumeric() && !type.isFloating(); };
-  // Nested types coerce by position, which would mix up fields.
-  const bool related = a == b || a.is(TypeKind::kUnknown) || b.is(TypeKind::kUnknown) ||
-                       (a.kind() == b.kind() && !a.isNested()) || (a.isFloating() && b.isFloating()) ||
-                       (isExactNumber(a) && isExactNumber(b));
-  return related ? commonSupertype(a, b) : std::nullopt;
+constexpr int kFileTimePrecision = 3;
+
+// The scan core only borrows its files.
+class OwningScan final : public TableScan {
+ public:
+  OwningScan(std::vector<TableFile> files, ScanSpec spec, QueryContext& query)
+      : files_(std::move(files)), scan_(scanFiles(files_, std::move(spec), query)) {}
+
+  size_t splitCount() const override { return scan_->splitCount(); }
+  std::unique_ptr<SplitReader> makeReader() const override { return scan_->makeReader(); }
+
+ private:
+  std::vector<TableFile> files_;
+  std::unique_ptr<TableScan> scan_;
+};
+
+// Makes the spec's fields count among the columns returned, which ascend, so that each of many files needs
+// sources only for those.
+std::vector<size_t> renumberFields(ScanSpec& spec) {
+  std::vector<size_t> columns;
+  columns.reserve(spec.fields.size());
+  for (const FieldSpec& field : spec.fields) columns.push_back(field.index);
+  std::ranges::sort(columns);
+  columns.erase(std::ranges::unique(columns).begin(), columns.end());
+  for (FieldSpec& field : spec.fields)
+    field.index = std::ranges::lower_bound(columns, field.index) - columns.begin();
+  return columns;
 }
 
-// Gathers the columns of files by name, in the order in which they first appear.
-class ColumnUnion {
- public:
-  explicit ColumnUnion(std::span<const PartitionColumn> partitions) : partitions_(partitions) {}
-
-  void add(const KnownFile& file) {
-    for (const ColumnSchema& column : file.columns()) {
-      if (isPartitionKey(column.name)) continue;
-      const auto [entry, isNew] = seen_.try_emplace(column.name, Seen{columns_.size(), &file, &file});
-      if (isNew) {
-        columns_.push_back(column);
-      } else {
-        merge(entry->second, column, file);
-      }
-    }
+DomainsByColumn domainsByColumn(const ScanSpec& spec) {
+  DomainsByColumn domains;
+  for (ColumnDomain& found : domainsOf(makeAnd(spec.filters))) {
+    const FieldSpec& field = spec.fields[positionOf(found.column.id, spec.columns)];
+    if (field.path.empty()) domains.emplace(field.index, std::move(found.domain));
   }
+  return domains;
+}
 
-  std::vector<ColumnSchema> columns() const {
-    std::vector<ColumnSchema> all = columns_;
-    for (const PartitionColumn& partition : partitions_) all.push_back(partition.schema);
-    return all;
-  }
-
-  std::vector<ColumnSource> sources(const KnownFile& file, size_t fileNumber) const {
-    std::vector<ColumnSource> sources;
-    sources.reserve(columns_.size() + partitions_.size());
-    for (const ColumnSchema& column : columns_) sources.emplace_back(Value::null(column.type));
-    for (size_t i = 0; i < file.columns().size(); ++i) {
-      if (const auto found = seen_.find(file.columns()[i].name); found != seen_.end()) {
-        sources[found->second.position] = i;
-      }
-    }
-    for (const PartitionColumn& partition : partitions_) sources.emplace_back(partition.values[fileNumber]);
-    return sources;
-  }
-
- private:
-  struct Seen {
-    size_t position;
-    const KnownFile* typedBy;
-    const KnownFile* lastIn;
-  };
-
-  bool isPartitionKey(const std::string& name) const {
-    return std::ranges::any_of(partitions_,
-                               [&](const auto& partition) { return partition.schema.name == name; });
-  }
-
-  void merge(Seen& seen, const ColumnSchema& column, const KnownFile& file) {
-    if (std::exchange(seen.lastIn, &file) == &file) {
-      fail(ErrorCode::kHiveInvalidMetadata, "File '{}' has two columns named '{}', ignoring case",
-           file.data().path, column.name);
-    }
-    Type& type = columns_[seen.position].type;
-    const std::optional<Type> common = widened(type, column.type);
-    if (!common) {
-      fail(ErrorCode::kHivePartitionSchemaMismatch, "Column '{}' is {} in '{}' but {} in '{}'", column.name,
-           type, seen.typedBy->data().path, column.type, file.data().path);
-    }
-    if (*common != type) seen.typedBy = &file;
-    type = *common;
-  }
-
-  std::span<const PartitionColumn> partitions_;
-  std::vector<ColumnSchema> columns_;
-  std::unordered_map<std::string_view, Seen> seen_;
-};
-
-class FileTable final : public ConnectorTable {
- public:
-  FileTable(TableName name, std::vector<ListedFile> listing)
-      : name_(std::move(name)), listing_(std::move(listing)) {
-    const std::vector<PartitionColumn> partitions = partitionColumns(listing_);
-    ColumnUnion all(partitions);
-    for (const ListedFile& file : listing_) {
-      all.add(*known_.emplace_back(loadFooter(file)));
-      rows_ += known_.back()->rows();
-    }
-    columns_ = all.columns();
-    for (size_t i = 0; i < known_.size(); ++i)
-      files_.push_back({known_[i]->data(), all.sources(*known_[i], i)});
-  }
-
-  const TableName& name() const override { return name_; }
-  const std::vector<ColumnSchema>& columns() const override { return columns_; }
-  double estimateRows() const override { return rows_; }
-  bool acceptsFilters() const override { return true; }
-
-  std::string version() const override {
-    uint64_t hash = 0;
-    for (const ListedFile& file : listing_) {
-      for (const uint64_t part :
-           {uint64_t{std::hash<std::string>()(file.path)}, file.version.size, file.version.inode,
-            static_cast<uint64_t>(file.version.modifiedNanos), static_cast<uint64_t>(file.changedNanos)}) {
-        hash = hashInt64(hash ^ part);
-      }
-    }
-    return fmt::format("{:016x}", hash);
-  }
-
-  ColumnEstimate estimateColumn(size_t index) const override {
-    const std::scoped_lock lock(mutex_);
-    if (const auto found = estimates_.find(index); found != estimates_.end()) return found->second;
-    std::vector<ColumnSummary> parts;
-    parts.reserve(files_.size());
-    for (size_t file = 0; file < files_.size(); ++file) parts.push_back(summary(file, index));
-    const ColumnSummary all = combineSummaries(parts);
-    return estimates_[index] = {all.min, all.max, all.distinctValues, rows_ > 0 ? all.nulls / rows_ : 0};
-  }
-
-  std::unique_ptr<TableScan> scan(ScanSpec spec, QueryContext& query) const override {
-    return scanFiles(files_, std::move(spec), query);
-  }
-
- private:
-  ColumnSummary summary(size_t file, size_t column) const {
-    const KnownFile& known = *known_[file];
-    const ColumnSource& source = files_[file].columns[column];
-    if (const Value* value = std::get_if<Value>(&source)) {
-      return {known.rows(), value->isNull() ? known.rows() : 0, *value, *value, 1};
-    }
-    ColumnSummary summary = known.summary(std::get<size_t>(source));
-    if (known.columns()[std::get<size_t>(source)].type != columns_[column].type)
-      summary.min = summary.max = {};
-    return summary;
-  }
-
-  TableName name_;
-  std::vector<ListedFile> listing_;
-  std::vector<KnownFilePtr> known_;
-  std::vector<TableFile> files_;
-  std::vector<ColumnSchema> columns_;
-  double rows_ = 0;
-  mutable std::mutex mutex_;
-  mutable std::unordered_map<size_t, ColumnEstimate> estimates_;
-};
+bool precedes(const Partition& a, const Partition& b) {
+  return std::ranges::lexicographical_compare(a.keys, b.keys, [](const Value& x, const Value& y) {
+    return x.isNull() || y.isNull() ? x.isNull() && !y.isNull() : x.compare(y) < 0;
+  });
+}
 
 }  // namespace
 
-std::shared_ptr<const ConnectorTable> makeFileTable(TableName name, std::vector<ListedFile> files) {
-  return std::make_shared<FileTable>(std::move(name), std::move(files));
+struct FileTable::FileInScan {
+  const Partition* partition;
+  // The table keeps it.
+  const PartitionFiles* files;
+  size_t index;
+
+  const FileEntry& entry() const { return files->files()[index]; }
+};
+
+void FileTable::setColumns(std::vector<ColumnSchema> data, std::span<const ColumnSchema> keys,
+                           bool bucketed) {
+  dataColumns_ = data.size();
+  columns_ = std::move(data);
+  for (const ColumnSchema& key : keys) columns_.emplace_back(key).partitionKey = true;
+  addHidden(Hidden::kPath, "$path", Type::varchar());
+  if (bucketed) addHidden(Hidden::kBucket, "$bucket", Type::integer());
+  addHidden(Hidden::kFileSize, "$file_size", Type::bigint());
+  addHidden(Hidden::kFileModifiedTime, "$file_modified_time", Type::timestampWithZone(kFileTimePrecision));
+  if (!keys.empty()) addHidden(Hidden::kPartition, "$partition", Type::varchar());
+}
+
+void FileTable::addHidden(Hidden kind, std::string name, Type type) {
+  if (std::ranges::count(columns_, name, &ColumnSchema::name) > 0) return;
+  columns_.push_back({.name = std::move(name), .type = std::move(type), .hidden = true});
+  hidden_.push_back(kind);
+}
+
+const std::vector<Partition>& FileTable::partitions() const {
+  const std::scoped_lock lock(mutex_);
+  if (!partitions_) {
+    partitions_ = findPartitions();
+    listed_.resize(partitions_->size());
+  }
+  return *partitions_;
+}
+
+std::vector<size_t> FileTable::extremePartitions() const {
+  const std::vector<Partition>& all = partitions();
+  if (all.empty()) return {};
+  const auto [least, greatest] = std::ranges::minmax_element(all, precedes);
+  return {static_cast<size_t>(least - all.begin()), static_cast<size_t>(greatest - all.begin())};
+}
+
+std::vector<PartitionFilesPtr> FileTable::filesOf(std::span<const size_t> partitions) const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<size_t> unlisted;
+  std::ranges::copy_if(partitions, std::back_inserter(unlisted), [&](size_t i) { return !listed_[i]; });
+  if (!unlisted.empty()) {
+    std::vector<PartitionFilesPtr> found = listPartitions(unlisted);
+    for (size_t i = 0; i < unlisted.size(); ++i) listed_[unlisted[i]] = std::move(found[i]);
+  }
+  std::vector<PartitionFilesPtr> files;
+  files.reserve(partitions.size());
+  for (const size_t partition : partitions) files.push_back(listed_[partition]);
+  return files;
+}
+
+std::vector<PartitionFilesPtr> FileTable::allFiles() const {
+  std::vector<size_t> all(partitions().size());
+  std::iota(all.begin(), all.end(), 0);
+  return filesOf(all);
+}
+
+bool FileTable::isSameInPartition(size_t column) const {
+  return columns_[column].hidden ? hiddenAt(column) == Hidden::kPartition : column >= dataColumns_;
+}
+
+Value FileTable::partitionValue(size_t column, const Partition& partition) const {
+  return columns_[column].hidden ? Value::varchar(partition.name) : partition.keys[column - dataColumns_];
+}
+
+Value FileTable::fileValue(size_t column, const FileInScan& file) const {
+  if (isSameInPartition(column)) return partitionValue(column, *file.partition);
+  const FileEntry& entry = file.entry();
+  switch (hiddenAt(column)) {
+    case Hidden::kPath:
+      return Value::varchar(entry.path);
+    case Hidden::kBucket:
+      return Value::ofInteger(Type::integer(), file.files->bucketOf(file.index));
+    case Hidden::kFileSize:
+      return Value::bigint(static_cast<int64_t>(entry.version.size));
+    default:
+      const int64_t millis = floorDiv(entry.version.modifiedNanos, int64_t{1'000'000});
+      return Value::ofInteger(columns_[column].type, ZonedTimestamp{{millis * kMicrosPerMilli}}.pack());
+  }
+}
+
+std::vector<FileTable::SelectedPartition> FileTable::selectPartitions(const ScanSpec& spec) const {
+  const std::vector<Partition>& all = partitions();
+  const std::vector<size_t> kept = pruneByConstants(
+      spec, all.size(), [&](size_t column) { return isSameInPartition(column); },
+      [&](size_t column, size_t partition) { return partitionValue(column, all[partition]); });
+  std::vector<PartitionFilesPtr> files = filesOf(kept);
+  std::vector<SelectedPartition> selected;
+  selected.reserve(kept.size());
+  for (size_t i = 0; i < kept.size(); ++i) selected.push_back({&all[kept[i]], std::move(files[i])});
+  return selected;
+}
+
+std::vector<FileTable::FileInScan> FileTable::selectFiles(const ScanSpec& spec) const {
+  const bool bucketed = std::ranges::count(hidden_, Hidden::kBucket) > 0;
+  const DomainsByColumn domains = bucketed ? domainsByColumn(spec) : DomainsByColumn();
+  std::vector<FileInScan> files;
+  for (const auto& [partition, listed] : selectPartitions(spec)) {
+    const std::vector<bool> mayHold = listed->mayHold(domains);
+    for (size_t i = 0; i < listed->files().size(); ++i) {
+      if (mayHold.empty() || mayHold[i]) files.push_back({partition, listed.get(), i});
+    }
+  }
+  if (std::ranges::none_of(spec.fields,
+                           [&](const FieldSpec& field) { return columns_[field.index].hidden; })) {
+    return files;
+  }
+  const std::vector<size_t> kept = pruneByConstants(
+      spec, files.size(), [&](size_t column) { return column >= dataColumns_; },
+      [&](size_t column, size_t file) { return fileValue(column, files[file]); });
+  for (size_t i = 0; i < kept.size(); ++i) files[i] = files[kept[i]];
+  files.resize(kept.size());
+  return files;
+}
+
+TableFile FileTable::describe(const FileInScan& file, std::span<const size_t> columns) const {
+  const size_t stored = std::ranges::lower_bound(columns, dataColumns_) - columns.begin();
+  TableFile described = file.files->describe(*file.files->footer(file.index), columns.first(stored));
+  for (const size_t column : columns.subspan(stored)) described.columns.emplace_back(fileValue(column, file));
+  return described;
+}
+
+std::unique_ptr<TableScan> FileTable::scan(ScanSpec spec, QueryContext& query) const {
+  const std::vector<FileInScan> selected = selectFiles(spec);
+  const std::vector<size_t> columns = renumberFields(spec);
+  std::vector<TableFile> files(selected.size());
+  forEachFileTask(selected.empty() ? std::string_view() : selected.front().entry().path, selected.size(),
+                  [&](size_t i) { files[i] = describe(selected[i], columns); });
+  return std::make_unique<OwningScan>(std::move(files), std::move(spec), query);
+}
+
+bool isAboutFile(const Error& error) {
+  return errorKind(error.code()) != "INSUFFICIENT_RESOURCES" && error.code() != ErrorCode::kUserCanceled;
 }
 
 }  // namespace rubato

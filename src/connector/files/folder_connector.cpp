@@ -3,41 +3,49 @@
 
 #include "base/text.h"
 #include "connector/connectors.h"
-#include "connector/files/file_table.h"
+#include "connector/files/folder_table.h"
+#include "connector/files/listing.h"
+#include "format/text/text_file.h"
 
 namespace rubato {
 namespace {
 
 constexpr std::string_view kSchema = "default";
 
-std::string tableNameOf(const FolderEntry& entry) {
-  return asciiLower(entry.isFolder ? entry.name : entry.name.substr(0, entry.name.rfind('.')));
+std::string_view withoutExtension(std::string_view name) { return name.substr(0, name.rfind('.')); }
+
+std::string tableNameOf(const FileEntry& entry) {
+  const std::string_view name = baseName(entry.path);
+  if (entry.isFolder) return asciiLower(name);
+  // As in sales.csv.gz.
+  const bool hasTwoExtensions = name.ends_with(".csv.gz");
+  return asciiLower(withoutExtension(hasTwoExtensions ? withoutExtension(name) : name));
 }
 
 class FolderConnector final : public Connector {
  public:
-  explicit FolderConnector(const std::string& folder)
-      : folder_(folder.ends_with('/') ? folder : folder + '/') {}
+  explicit FolderConnector(std::string folder) : folder_(std::move(folder)) {}
 
   std::vector<std::string> schemas() override { return {std::string(kSchema)}; }
 
   std::vector<std::string> tables(const std::string& schema) override {
     std::set<std::string> names;
-    for (const FolderEntry& entry : entriesOf(schema)) names.insert(tableNameOf(entry));
+    for (const FileEntry& entry : entriesOf(schema)) names.insert(tableNameOf(entry));
     return {names.begin(), names.end()};
   }
 
   std::shared_ptr<const ConnectorTable> findTable(const TableName& name) override {
-    std::vector<FolderEntry> entries = entriesOf(name.schema);
-    std::erase_if(entries, [&](const FolderEntry& entry) { return tableNameOf(entry) != name.table; });
-    return open(name, entries);
+    if (std::shared_ptr<const FileTable> table = find(name)) return table;
+    const std::optional<TableName> described = partitionedTableOf(name);
+    const std::shared_ptr<const FileTable> table = described ? find(*described) : nullptr;
+    return table ? makePartitionsTable(name, *table) : nullptr;
   }
 
   // Reads the folder once, not once for each table.
   void forEachTable(const SchemaName& schema, std::span<const std::string> names,
                     FunctionRef<void(const Table&)> visit) override {
-    std::map<std::string, std::vector<FolderEntry>> entries;
-    for (const FolderEntry& entry : entriesOf(schema.schema)) entries[tableNameOf(entry)].push_back(entry);
+    std::map<std::string, std::vector<FileEntry>> entries;
+    for (const FileEntry& entry : entriesOf(schema.schema)) entries[tableNameOf(entry)].push_back(entry);
     for (const std::string& name : names) {
       if (const TablePtr table = openIfReadable({schema.catalog, schema.schema, name}, entries[name]))
         visit(*table);
@@ -45,31 +53,36 @@ class FolderConnector final : public Connector {
   }
 
  private:
-  TablePtr openIfReadable(const TableName& name, const std::vector<FolderEntry>& entries) const {
+  std::shared_ptr<const FileTable> find(const TableName& name) const {
+    std::vector<FileEntry> entries = entriesOf(name.schema);
+    std::erase_if(entries, [&](const FileEntry& entry) { return tableNameOf(entry) != name.table; });
+    return open(name, entries);
+  }
+
+  static TablePtr openIfReadable(const TableName& name, const std::vector<FileEntry>& entries) {
     try {
       return open(name, entries);
     } catch (const Error& error) {
-      if (errorKind(error.code()) == "INSUFFICIENT_RESOURCES") throw;
+      if (!isAboutFile(error)) throw;
       return nullptr;
     }
   }
 
-  std::shared_ptr<const ConnectorTable> open(const TableName& name,
-                                             const std::vector<FolderEntry>& entries) const {
+  static std::shared_ptr<const FileTable> open(const TableName& name, const std::vector<FileEntry>& entries) {
     if (entries.empty()) return nullptr;
-    const std::string path = folder_ + entries[0].name;
     if (entries.size() > 1) {
       fail(ErrorCode::kAmbiguousName,
            "Table '{}' could be '{}' or '{}'. Rename one, or put its path in single quotes after FROM",
-           name.toString(), path, folder_ + entries[1].name);
+           name.toString(), entries[0].path, entries[1].path);
     }
-    return makeFileTable(name, listPath(path));
+    return openFolderTable(name, entries[0].path);
   }
 
-  std::vector<FolderEntry> entriesOf(const std::string& schema) const {
+  std::vector<FileEntry> entriesOf(const std::string& schema) const {
     if (schema != kSchema) return {};
-    std::vector<FolderEntry> entries = readFolder(folder_);
-    std::erase_if(entries, [](const FolderEntry& entry) { return isHiddenName(entry.name); });
+    std::vector<FileEntry> entries = defaultFileSystem()->listNames(folder_);
+    checkIsPlainFolder(*defaultFileSystem(), folder_, entries);
+    std::erase_if(entries, [](const FileEntry& entry) { return isHiddenName(baseName(entry.path)); });
     return entries;
   }
 
@@ -80,12 +93,16 @@ class FolderConnector final : public Connector {
 
 std::unique_ptr<Connector> makeFolderConnector(const std::string& folder) {
   // Fails now, with the cause, and not at the first query.
-  readFolder(folder);
+  const std::optional<FileEntry> entry = defaultFileSystem()->find(folder);
+  if (!entry || !entry->isFolder) {
+    fail(ErrorCode::kHiveFilesystemError, "Cannot list folder '{}': {}", folder,
+         entry ? "Not a directory" : "No such file or directory");
+  }
   return std::make_unique<FolderConnector>(folder);
 }
 
 std::shared_ptr<const ConnectorTable> openPathTable(const std::string& path, const std::string& root) {
-  return makeFileTable({.table = path}, listPattern(path, Confinement(root)));
+  return openPatternTable(path, Confinement(root));
 }
 
 }  // namespace rubato

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "base/text.h"
+#include "format/text/text_file.h"
 
 namespace rubato {
 namespace {
@@ -15,38 +16,39 @@ constexpr size_t kBytesPerFile = 4096;
 constexpr size_t kBytesPerColumnChunk = 512;
 
 // File times advance in ticks, so a file this fresh could change again and keep its times.
-bool mayChangeUnseen(const ListedFile& file) {
+bool mayChangeUnseen(const FileEntry& file) {
   constexpr std::chrono::milliseconds kTick{20};
   const auto now = std::chrono::system_clock::now().time_since_epoch();
   return std::chrono::abs(now - std::chrono::nanoseconds(file.changedNanos)) < kTick;
 }
 
-// Keeps one version of each path, and drops the least recently used.
+// Keeps one version for each key, and drops the least recently used.
 class FooterCache {
  public:
-  KnownFilePtr find(const ListedFile& file) {
+  KnownFilePtr find(const std::string& key, const FileEntry& file) {
     const std::scoped_lock lock(mutex_);
-    const auto found = byPath_.find(file.path);
-    if (found == byPath_.end()) return nullptr;
+    const auto found = byKey_.find(key);
+    if (found == byKey_.end()) return nullptr;
     const Entry& entry = *found->second;
     if (entry.file->data().version != file.version || entry.changedNanos != file.changedNanos) return nullptr;
     entries_.splice(entries_.begin(), entries_, found->second);
     return entry.file;
   }
 
-  void store(const KnownFilePtr& file, int64_t changedNanos) {
+  void store(const std::string& key, const KnownFilePtr& file, int64_t changedNanos) {
     const DataFile& data = file->data();
     const size_t chunks = file->columns().size() * (data.footer->groupCount() + 1);
     const std::scoped_lock lock(mutex_);
-    if (const auto old = byPath_.find(data.path); old != byPath_.end()) erase(old->second);
-    entries_.push_front({file, changedNanos, kBytesPerFile + chunks * kBytesPerColumnChunk});
-    byPath_.emplace(data.path, entries_.begin());
+    if (const auto old = byKey_.find(key); old != byKey_.end()) erase(old->second);
+    entries_.push_front({key, file, changedNanos, kBytesPerFile + chunks * kBytesPerColumnChunk});
+    byKey_.emplace(entries_.front().key, entries_.begin());
     bytes_ += entries_.front().bytes;
     while (bytes_ > kCacheBytes) erase(std::prev(entries_.end()));
   }
 
  private:
   struct Entry {
+    std::string key;
     KnownFilePtr file;
     int64_t changedNanos;
     size_t bytes;
@@ -55,13 +57,13 @@ class FooterCache {
 
   void erase(Position entry) {
     bytes_ -= entry->bytes;
-    byPath_.erase(entry->file->data().path);
+    byKey_.erase(entry->key);
     entries_.erase(entry);
   }
 
   std::mutex mutex_;
   std::list<Entry> entries_;
-  std::unordered_map<std::string_view, Position> byPath_;
+  std::unordered_map<std::string_view, Position> byKey_;
   size_t bytes_ = 0;
 };
 
@@ -71,6 +73,13 @@ KnownFile::KnownFile(DataFile data)
     : data_(std::move(data)), columns_(data_.footer->columns()), summaries_(columns_.size()) {
   for (ColumnSchema& column : columns_) column.name = asciiLower(column.name);
   for (size_t group = 0; group < data_.footer->groupCount(); ++group) rows_ += data_.footer->groupRows(group);
+}
+
+bool KnownFile::lacksColumnNames() const {
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    if (!columns_[i].name.starts_with("_col") || columns_[i].name != fmt::format("_col{}", i)) return false;
+  }
+  return !columns_.empty();
 }
 
 const ColumnSummary& KnownFile::summary(size_t column) const {
@@ -93,13 +102,17 @@ ColumnSummary KnownFile::summarize(size_t column) const try {
   rethrowNamingFile(data_.path);
 }
 
-KnownFilePtr loadFooter(const ListedFile& file) {
+KnownFilePtr loadFooter(const FileSystemPtr& fileSystem, const FileEntry& file,
+                        const HiveTextLayout* layout) {
   static FooterCache cache;
-  if (KnownFilePtr known = cache.find(file)) return known;
+  if (layout) fail(ErrorCode::kHiveUnsupportedFormat, "Text files are not supported");
+  // A footer leads to its file system, and so to one catalog's credentials.
+  const std::string key = fmt::format("{} {}{}{}", fmt::ptr(fileSystem.get()), file.path, '\0', "");
+  if (KnownFilePtr known = cache.find(key, file)) return known;
   const bool cacheable = !mayChangeUnseen(file);
   const MemoryScope outlivesQuery(MemoryPool::process());
-  auto known = std::make_shared<const KnownFile>(readDataFile(file.path));
-  if (cacheable) cache.store(known, file.changedNanos);
+  auto known = std::make_shared<const KnownFile>(readDataFile(fileSystem, file.path, file.version));
+  if (cacheable) cache.store(key, known, file.changedNanos);
   return known;
 }
 

@@ -3,10 +3,11 @@
 #include <mutex>
 
 #include "connector/files/column_summary.h"
-#include "connector/files/listing.h"
 #include "format/data_file.h"
 
 namespace rubato {
+
+struct HiveTextLayout;
 
 // One version of a file, with its footer and what has been worked out from that.
 class KnownFile {
@@ -16,6 +17,8 @@ class KnownFile {
   const DataFile& data() const { return data_; }
   // The file's columns, with names in lower case.
   const std::vector<ColumnSchema>& columns() const { return columns_; }
+  // Whether they are _col0, _col1 and so on, as in ORC files from before Hive 2.
+  bool lacksColumnNames() const;
   double rows() const { return rows_; }
   // Computed on first use.
   const ColumnSummary& summary(size_t column) const;
@@ -33,6 +36,8 @@ class KnownFile {
 using KnownFilePtr = std::shared_ptr<const KnownFile>;
 
 // Reads the footer, unless the process's bounded cache has it for this very version of the file.
-KnownFilePtr loadFooter(const ListedFile& file);
+// `layout` is for a text file of a metastore's table.
+KnownFilePtr loadFooter(const FileSystemPtr& fileSystem, const FileEntry& file,
+                        const HiveTextLayout* layout = nullptr);
 
 }  // namespace rubato

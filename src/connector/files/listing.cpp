@@ -1,54 +1,55 @@
 #include "connector/files/listing.h"
 
-#include <dirent.h>
 #include <fnmatch.h>
-#include <sys/stat.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <climits>
 #include <set>
-#include <system_error>
 
+#include "base/current_query.h"
 #include "base/error.h"
+#include "base/query_context.h"
 
 namespace rubato {
 namespace {
 
 constexpr std::string_view kAnyFolders = "**";
 
-struct stat statusOf(const std::string& path) {
-  struct stat status{};
-  if (::stat(path.c_str(), &status) == 0) return status;
-  if (errno == ENOENT || errno == ENOTDIR)
-    fail(ErrorCode::kHiveFileNotFound, "File '{}' does not exist", path);
-  fail(ErrorCode::kHiveFilesystemError, "Cannot open '{}': {}", path, std::generic_category().message(errno));
+// Such as base_0000005 or delta_0000001_0000001_0000.
+bool isAcidFolderName(std::string_view name) {
+  constexpr size_t kIdDigits = 7;
+  return std::ranges::any_of(std::array{"base_", "delta_", "delete_delta_"}, [&](std::string_view prefix) {
+    if (!name.starts_with(prefix)) return false;
+    const std::string_view id = name.substr(prefix.size());
+    // Ids are padded with zeros, unlike a date.
+    return id.starts_with('0') && std::min(id.find_first_not_of("0123456789"), id.size()) >= kIdDigits;
+  });
 }
 
-int64_t nanosOf(timespec time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; }
-
-ListedFile describeFile(std::string path, size_t rootLength, const struct stat& status) {
-  return {std::move(path),
-          rootLength,
-          {.size = static_cast<uint64_t>(status.st_size),
-           .modifiedNanos = nanosOf(status.st_mtim),
-           .inode = status.st_ino},
-          nanosOf(status.st_ctim)};
+bool holdsIcebergMetadata(const FileSystem& files, const std::string& folder) {
+  return std::ranges::any_of(files.listNames(folder), [](const FileEntry& entry) {
+    return entry.path.ends_with(".metadata.json") || entry.path.ends_with(".metadata.json.gz");
+  });
 }
 
-std::string withSlash(const std::string& folder) {
-  return folder.empty() || folder.ends_with('/') ? folder : folder + '/';
+// What kind of table a folder is that has this entry; "" if it does not tell.
+std::string_view tableKindShownBy(const FileSystem& files, const FileEntry& entry) {
+  const std::string_view name = baseName(entry.path);
+  if (name == "_orc_acid_version" || (entry.isFolder && isAcidFolderName(name))) return "a Hive ACID";
+  if (!entry.isFolder) return "";
+  if (name == "_delta_log") return "a Delta Lake";
+  if (name == ".hoodie") return "a Hudi";
+  return name == "metadata" && holdsIcebergMetadata(files, entry.path) ? "an Iceberg" : "";
 }
 
 // Finds the files below a root that match a pattern, or lie in a folder that does, in one pass.
 class Walk {
  public:
-  Walk(const std::string& root, std::vector<std::string> pattern, const Confinement& confinement)
-      : root_(withSlash(root)), pattern_(std::move(pattern)), confinement_(confinement) {}
+  Walk(const FileSystem& files, std::span<const std::string> pattern, const Confinement& confinement)
+      : files_(files), pattern_(pattern), confinement_(confinement) {}
 
-  std::vector<ListedFile> run() {
-    visit(root_, closed({0}));
-    return std::move(files_);
+  std::vector<FileEntry> run(const std::string& root) {
+    visit(root, closed({0}));
+    return std::move(found_);
   }
 
  private:
@@ -76,43 +77,37 @@ class Walk {
   }
 
   void visit(const std::string& folder, const Progress& progress) {
-    const std::string openable = folder.empty() ? "." : folder;
-    confinement_.check(openable);
-    const struct stat status = statusOf(openable);
-    if (!visited_.emplace(status.st_dev, status.st_ino).second) {
-      fail(ErrorCode::kHiveFilesystemError, "Folder '{}' is reached twice, through a symbolic link", folder);
-    }
-    for (const FolderEntry& entry : readFolder(openable)) {
-      if (entry.name == "_delta_log") {
-        fail(ErrorCode::kNotSupported, "Folder '{}' is a Delta Lake table, which is not supported", openable);
-      }
-      const Progress next = advance(progress, entry.name);
-      const std::string path = folder + entry.name;
-      if (entry.isFolder) {
-        if (!next.empty()) visit(path + '/', next);
-      } else if (next.contains(pattern_.size())) {
-        confinement_.check(path);
-        files_.push_back(describeFile(path, root_.size(), statusOf(path)));
+    checkCurrentQuery();
+    const std::string shown = folder.empty() ? "." : folder;
+    confinement_.check(shown);
+    std::vector<FileEntry> entries = files_.list(folder);
+    checkIsPlainFolder(files_, shown, entries);
+    for (FileEntry& entry : entries) {
+      const Progress next = advance(progress, std::string(baseName(entry.path)));
+      if (entry.isFolder && !next.empty()) {
+        checkFirstVisit(entry);
+        visit(entry.path, next);
+      } else if (!entry.isFolder && next.contains(pattern_.size())) {
+        confinement_.check(entry.path);
+        found_.push_back(std::move(entry));
       }
     }
   }
 
-  std::string root_;
-  std::vector<std::string> pattern_;
+  // The time tells apart equal inode numbers of different devices.
+  void checkFirstVisit(const FileEntry& folder) {
+    if (folder.changedNanos == 0 || visited_.emplace(folder.version.inode, folder.changedNanos).second)
+      return;
+    fail(ErrorCode::kHiveFilesystemError, "Folder '{}' is reached twice, through a symbolic link",
+         folder.path);
+  }
+
+  const FileSystem& files_;
+  std::span<const std::string> pattern_;
   const Confinement& confinement_;
-  std::set<std::pair<dev_t, ino_t>> visited_;
-  std::vector<ListedFile> files_;
+  std::set<std::pair<uint64_t, int64_t>> visited_;
+  std::vector<FileEntry> found_;
 };
-
-std::vector<std::string> splitPath(std::string_view path) {
-  std::vector<std::string> parts;
-  for (size_t begin = 0; begin < path.size();) {
-    const size_t end = std::min(path.find('/', begin), path.size());
-    if (end > begin) parts.emplace_back(path.substr(begin, end - begin));
-    begin = end + 1;
-  }
-  return parts;
-}
 
 }  // namespace
 
@@ -121,58 +116,29 @@ bool isHiddenName(std::string_view name) {
   return name.starts_with('.') || (name.starts_with('_') && !isPartition) || name.ends_with("_$folder$");
 }
 
-std::vector<FolderEntry> readFolder(const std::string& folder) {
-  const std::unique_ptr<DIR, int (*)(DIR*)> stream(::opendir(folder.c_str()), ::closedir);
-  std::vector<FolderEntry> entries;
-  while (stream) {
-    errno = 0;
-    const dirent* entry = ::readdir(stream.get());
-    if (!entry) break;
-    const std::string_view name = entry->d_name;
-    if (name == "." || name == "..") continue;
-    struct stat status{};
-    const bool isFolder =
-        entry->d_type == DT_DIR ||
-        (entry->d_type != DT_REG && ::fstatat(::dirfd(stream.get()), entry->d_name, &status, 0) == 0 &&
-         S_ISDIR(status.st_mode));
-    entries.push_back({std::string(name), isFolder});
+void checkIsPlainFolder(const FileSystem& files, const std::string& folder,
+                        std::span<const FileEntry> entries) {
+  for (const FileEntry& entry : entries) {
+    if (const std::string_view kind = tableKindShownBy(files, entry); !kind.empty()) {
+      fail(ErrorCode::kNotSupported, "Folder '{}' is {} table, which is not supported", folder, kind);
+    }
   }
-  if (errno != 0) {
-    fail(ErrorCode::kHiveFilesystemError, "Cannot list folder '{}': {}", folder,
-         std::generic_category().message(errno));
-  }
-  std::ranges::sort(entries, {}, &FolderEntry::name);
-  return entries;
 }
 
-std::vector<ListedFile> listPath(const std::string& path, const Confinement& confinement) {
-  confinement.check(path);
-  const struct stat status = statusOf(path);
-  if (!S_ISDIR(status.st_mode)) return {describeFile(path, path.size(), status)};
-  std::vector<ListedFile> files = Walk(path, {}, confinement).run();
-  if (files.empty()) fail(ErrorCode::kHiveFileNotFound, "Folder '{}' holds no data files", path);
-  return files;
+std::vector<FileEntry> listFilesBelow(const FileSystem& files, const std::string& folder,
+                                      const Confinement& confinement, std::span<const std::string> pattern) {
+  return Walk(files, pattern, confinement).run(folder);
 }
 
-std::vector<ListedFile> listPattern(const std::string& pattern, const Confinement& confinement) {
-  if (pattern.size() >= PATH_MAX || pattern.find('\0') != std::string::npos) {
-    fail(ErrorCode::kHiveFileNotFound, "A path must be shorter than {} bytes and hold no NUL", PATH_MAX);
+void forEachFileTask(std::string_view path, size_t count, FunctionRef<void(size_t)> task) {
+  // Waking threads takes as long as a few dozen local tasks.
+  constexpr size_t kFewLocalTasks = 32;
+  QueryContext* query = currentQuery();
+  if (query && count > 1 && (count > kFewLocalTasks || !localPath(path))) {
+    query->parallelFor(count, [&](size_t /*worker*/, size_t index) { task(index); });
+    return;
   }
-  if (pattern.find("://") != std::string::npos) {
-    fail(ErrorCode::kNotSupported, "Cannot read '{}': only local files are supported", pattern);
-  }
-  const std::string prefix = confinement.prefixFor(pattern);
-  const std::string path = prefix + pattern;
-  const size_t wildcard = path.find_first_of("*?[", prefix.size());
-  if (wildcard == std::string::npos || localFileVersion(path)) return listPath(path, confinement);
-
-  const std::string root = path.substr(0, path.rfind('/', wildcard) + 1);
-  confinement.check(root);
-  std::vector<ListedFile> files;
-  if (root.empty() || localFileVersion(root))
-    files = Walk(root, splitPath(path.substr(root.size())), confinement).run();
-  if (files.empty()) fail(ErrorCode::kHiveFileNotFound, "No file matches '{}'", pattern);
-  return files;
+  for (size_t i = 0; i < count; ++i) task(i);
 }
 
 }  // namespace rubato

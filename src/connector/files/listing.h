@@ -1,38 +1,30 @@
 #pragma once
 
-#include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "base/function_ref.h"
 #include "connector/files/confinement.h"
-#include "storage/input_file.h"
+#include "storage/file_system.h"
 
 namespace rubato {
-
-struct ListedFile {
-  std::string path;
-  // Where in `path` the part below the table's own folder begins.
-  size_t rootLength = 0;
-  FileVersion version;
-  // The inode's change time, which also shows a rewrite that put the modification time back.
-  int64_t changedNanos = 0;
-};
-
-struct FolderEntry {
-  std::string name;
-  bool isFolder = false;
-};
 
 // Names that writers give to markers, checksums and work in progress.
 bool isHiddenName(std::string_view name);
 
-// Sorted, hidden ones included. Symbolic links are followed.
-std::vector<FolderEntry> readFolder(const std::string& folder);
+// Throws NOT_SUPPORTED if a folder with these entries is an Iceberg, Delta Lake, Hudi or Hive ACID table,
+// whose files are not its rows.
+void checkIsPlainFolder(const FileSystem& files, const std::string& folder,
+                        std::span<const FileEntry> entries);
 
-// The file itself, or the visible files anywhere below the folder, in a fixed order. Throws if there are
-// none.
-std::vector<ListedFile> listPath(const std::string& path, const Confinement& confinement = {});
-// As listPath for everything that matches. `**` is any number of folders. A path that exists is no pattern.
-std::vector<ListedFile> listPattern(const std::string& pattern, const Confinement& confinement = {});
+// The visible files anywhere below the folder, in a fixed order. With a pattern, those that match its parts
+// or lie in a folder that does; `**` is any number of folders.
+std::vector<FileEntry> listFilesBelow(const FileSystem& files, const std::string& folder,
+                                      const Confinement& confinement,
+                                      std::span<const std::string> pattern = {});
+
+// Runs tasks that each list or open something near `path`: on the current query's threads, if that pays.
+void forEachFileTask(std::string_view path, size_t count, FunctionRef<void(size_t)> task);
 
 }  // namespace rubato

@@ -43,6 +43,8 @@ class HiveConnector : public Connector {
   std::vector<std::string> tables(const std::string& schema) override;
   std::vector<std::string> views(const std::string& schema) override;
   std::shared_ptr<const ConnectorTable> findTable(const TableName& name) override;
+  void forEachTable(const SchemaName& schema, std::span<const std::string> names,
+                    FunctionRef<void(const Table&)> visit) override;
 
  protected:
   const HiveSettings& settings() const { return catalog_->settings; }

@@ -125,6 +125,10 @@ class Metastore {
   virtual std::optional<TableRecord> findTable(const std::string& database, const std::string& name) = 0;
   // Such as "day=2024-01-01/city=a%2Fb".
   virtual std::vector<std::string> partitionNames(const TableRecord& table) = 0;
+  // Those names and perhaps more, if that is cheaper. findPartitions() then tells which are partitions.
+  virtual std::optional<std::vector<std::string>> candidatePartitionNames(const TableRecord& /*table*/) {
+    return std::nullopt;
+  }
   // One for each name: nothing where there is no such partition.
   virtual std::vector<std::optional<PartitionRecord>> findPartitions(const TableRecord& table,
                                                                      std::span<const std::string> names) = 0;

@@ -24,6 +24,11 @@ std::string partitionName(std::span<const HiveColumn> keys, std::span<const std:
 // The unescaped values in such a name.
 std::vector<std::string> partitionValues(std::string_view name);
 
+// Whether an integer type holds the number.
+bool fitsInteger(const Type& type, int64_t number);
+// How many bytes the first `count` code points take.
+size_t bytesOfCodePoints(std::string_view text, size_t count);
+
 bool isPartitionKeyType(const Type& type);
 // The unescaped text that Trino stores for a key's value.
 std::string partitionValueText(const Value& value);

@@ -73,7 +73,7 @@ TEST_F(FolderTest, SeesAddedChangedAndRemovedFiles) {
 
 TEST_F(FolderTest, KeepsAFooterUntilTheFileChangesEvenIfItsTimeIsPutBack) {
   const fs::path file = folder / "t";
-  const auto load = [&] { return loadFooter(listPath(file).front()); };
+  const auto load = [&] { return loadFooter(defaultFileSystem(), *defaultFileSystem()->find(file)); };
   put("escaped/p=c++/0.parquet", "t");
   letTimePass();
   const KnownFilePtr first = load();
@@ -82,7 +82,7 @@ TEST_F(FolderTest, KeepsAFooterUntilTheFileChangesEvenIfItsTimeIsPutBack) {
   const auto modified = fs::last_write_time(file);
   put("escaped/p=5%25/0.parquet", "t");
   fs::last_write_time(file, modified);
-  ASSERT_EQ(listPath(file).front().version, first->data().version);
+  ASSERT_EQ(defaultFileSystem()->find(file)->version, first->data().version);
   EXPECT_EQ(load()->summary(0).max, Value::bigint(3));
 }
 

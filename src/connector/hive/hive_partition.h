@@ -1,0 +1,30 @@
+#pragma once
+
+#include "connector/files/file_table.h"
+#include "connector/hive/hive_connector.h"
+
+namespace rubato::hive {
+
+// What a table's partitions share. It outlives them.
+struct TableDefinition {
+  std::shared_ptr<const HiveCatalog> catalog;
+  TableRecord record;
+  // The data columns whose types Trino has, and where each is among the record's.
+  std::vector<ColumnSchema> columns;
+  std::vector<size_t> recordPositions;
+
+  // "database.table"
+  std::string name() const { return record.database + '.' + record.name; }
+  // Spark records buckets as Hive does, but hashes otherwise.
+  bool isBucketed() const;
+};
+
+// Lists a partition's files. A table without keys is one partition, with an empty name.
+PartitionFilesPtr listHivePartition(const TableDefinition& table, const std::string& name,
+                                    PartitionRecord partition);
+
+// Covers all that decides how files are read.
+uint64_t hashDefinition(std::span<const HiveColumn> columns, const Storage& storage,
+                        const Parameters& parameters);
+
+}  // namespace rubato::hive
