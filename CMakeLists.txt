@@ -20,5 +20,6 @@ find_package(PkgConfig REQUIRED)
 include(cmake/precompile.cmake)
 
 add_subdirectory(src)
+add_subdirectory(bench)
 enable_testing()
 add_subdirectory(tests)

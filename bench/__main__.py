@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -39,6 +40,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--repeats", type=positive, default=3, help="timed runs, after one to warm up")
     add("--threads", type=positive, default=len(os.sched_getaffinity(0)), help="for every engine")
     add("--no-peers", action="store_true", help="time Rubato alone, checking nothing")
+    add("--planning", action="store_true", help="time only parsing, binding and optimizing")
     add("--study", choices=STUDIES, help="time Rubato against itself with other settings, not against peers")
     add("--seed", type=positive, default=1, help="of the wrong estimates in --study errors")
     add("--limit", type=positive, default=10, help="seconds after which a study stops a query")
@@ -61,8 +63,19 @@ def chosen_workloads(arguments: argparse.Namespace) -> Iterator[Workload]:
             yield workload
 
 
+def time_planning(workload: Workload, repeats: int) -> bool:
+    texts = [part for name, (sql, _) in workload.queries.items() for part in (name, sql)]
+    commands: list[list[str | Path]] = [
+        [ROOT / "dev", "build", "planning_bench"],
+        [ROOT / "build/bin/planning_bench", workload.data, str(repeats), *texts],
+    ]
+    return all(subprocess.run(command, check=False).returncode == 0 for command in commands)
+
+
 def run(workload: Workload, arguments: argparse.Namespace) -> bool:
-    print(f"\n{workload.name}, {arguments.threads} threads, milliseconds")
+    print(f"\n{workload.name}, {arguments.threads} threads, milliseconds", flush=True)
+    if arguments.planning:
+        return time_planning(workload, arguments.repeats)
     with ExitStack() as stack:
         server = stack.enter_context(rubato(workload.data, arguments.threads))
         engines = [server.engine("Rubato", {})]

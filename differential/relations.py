@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from random import Random
 
 from differential.expressions import Expressions, Form
+from differential.rewrites import Rewrites
 from differential.terms import RELATION, Term
 
 COLUMNS = {"k": "bigint", "n": "bigint", "s": "varchar", "x": "decimal(6,2)"}
@@ -63,6 +64,7 @@ class Relations:
             self._filter, self._project, self._join, self._join, self._group,
             self._subquery, self._subquery, self._set_operation, self._window, self._top,
         ]  # fmt: skip
+        kinds += [Rewrites(self._random).make] * 6
         inputs = (self.make(depth - 1), self.make(self._random.randrange(depth)))
         template, children = self._random.choice(kinds)(*inputs)
         return Term(RELATION, template, tuple(children))

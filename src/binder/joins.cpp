@@ -1,4 +1,5 @@
 // Joins. A condition goes into the plan whole: the optimizer finds the keys.
+#include <iterator>
 #include <unordered_set>
 #include <utility>
 
@@ -26,7 +27,7 @@ Relation joinOn(Join join, const ast::ExpressionPtr& on, Relation left, Relation
                 const Surroundings& surroundings) {
   Binding& binding = surroundings.binding;
   std::vector<Field> fields = std::move(left.fields);
-  fields.insert(fields.end(), right.fields.begin(), right.fields.end());
+  std::ranges::move(right.fields, std::back_inserter(fields));
   Prerequisites prerequisites;
   if (on) {
     const Scope scope(fields, surroundings.outer);

@@ -100,6 +100,8 @@ Relation scanOf(TablePtr table, Binding& binding) {
   if (table->view()) return planView(*table, binding);
   Relation relation;
   Scan scan{.table = std::move(table)};
+  scan.columns.reserve(scan.table->columns().size());
+  relation.fields.reserve(scan.table->columns().size());
   for (const ColumnSchema& schema : scan.table->columns()) {
     const Column column = binding.newColumn(schema.name, schema.type);
     scan.columns.push_back({column, scan.outputCount++});

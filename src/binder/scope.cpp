@@ -33,17 +33,28 @@ void renameFields(std::vector<Field>& fields, std::span<const ast::Identifier> a
 }
 
 const Field* Scope::findHere(std::span<const ast::Identifier> name) const {
-  if (byName_.empty()) {
-    for (const Field& field : fields_) byName_.emplace(field.name, &field);
-  }
+  // Up to here, a scope's few look-ups cost less than an index does.
+  constexpr size_t kMaxSearchedFields = 256;
   const Field* found = nullptr;
-  for (auto [entry, end] = byName_.equal_range(name.back().name); entry != end; ++entry) {
-    if (!entry->second->isUnder(name.first(name.size() - 1))) continue;
+  const auto consider = [&](const Field& field) {
+    if (!field.isUnder(name.first(name.size() - 1))) return;
     if (found) {
       failAt(name.front().position, ErrorCode::kAmbiguousName, "Column '{}' is ambiguous", dottedName(name));
     }
-    found = entry->second;
+    found = &field;
+  };
+  if (fields_.size() <= kMaxSearchedFields) {
+    for (const Field& field : fields_) {
+      if (field.name == name.back().name) consider(field);
+    }
+    return found;
   }
+  if (byName_.empty()) {
+    byName_.reserve(fields_.size());
+    for (const Field& field : fields_) byName_.emplace(field.name, &field);
+  }
+  for (auto [entry, end] = byName_.equal_range(name.back().name); entry != end; ++entry)
+    consider(*entry->second);
   return found;
 }
 

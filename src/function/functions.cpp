@@ -1,6 +1,7 @@
 #include "function/functions.h"
 
 #include <algorithm>
+#include <map>
 
 #include "base/text.h"
 #include "function/lambda/resolve_lambdas.h"
@@ -23,7 +24,7 @@ struct Match {
   }
 };
 
-std::optional<Match> mostSpecificOverload(std::string_view name, std::span<const Type> arguments) {
+std::optional<Match> searchOverloads(std::string_view name, std::span<const Type> arguments) {
   std::optional<Match> best;
   for (const Entry* entry : FunctionRegistry::builtIn().find(name)) {
     for (const ScalarOverload& overload : entry->overloads) {
@@ -36,6 +37,24 @@ std::optional<Match> mostSpecificOverload(std::string_view name, std::span<const
     }
   }
   return best;
+}
+
+// The search reads every signature, and queries ask for the same few calls again and again.
+std::optional<Match> mostSpecificOverload(std::string_view name, std::span<const Type> arguments) {
+  constexpr size_t kMaxRemembered = 1024;
+  constexpr size_t kMaxRememberedArguments = 4;
+  using Call = std::pair<std::string, std::vector<std::tuple<TypeKind, int32_t, int32_t>>>;
+  thread_local std::map<Call, std::optional<Match>> remembered;
+  if (arguments.size() > kMaxRememberedArguments || std::ranges::any_of(arguments, &Type::isNested)) {
+    return searchOverloads(name, arguments);
+  }
+  Call call{std::string(name), {}};
+  for (const Type& type : arguments) call.second.emplace_back(type.kind(), type.precision(), type.scale());
+  if (const auto found = remembered.find(call); found != remembered.end()) return found->second;
+  if (remembered.size() == kMaxRemembered) remembered.clear();
+  std::optional<Match> match = searchOverloads(name, arguments);
+  if (match) remembered.emplace(std::move(call), match);
+  return match;
 }
 
 // Aliases give the same function, under its first name.

@@ -1,6 +1,6 @@
 #include "function/registry.h"
 
-#include <algorithm>
+#include <unordered_map>
 
 #include "function/signature.h"
 
@@ -101,14 +101,16 @@ void FunctionRegistry::aggregate(std::string_view names, const FunctionDoc& doc,
 }
 
 std::vector<const FunctionRegistry::Entry*> FunctionRegistry::find(std::string_view name) const {
-  std::vector<const Entry*> found;
-  for (const Entry& entry : entries_) {
-    // The first test is only there to be quick.
-    if (entry.names.find(name) != std::string_view::npos && std::ranges::count(entry.allNames(), name) > 0) {
-      found.push_back(&entry);
+  // A registry is searched only once it is complete, and builtIn() is the only one.
+  static const auto byName = [this] {
+    std::unordered_map<std::string_view, std::vector<const Entry*>> index;
+    for (const Entry& entry : entries_) {
+      for (const std::string_view known : entry.allNames()) index[known].push_back(&entry);
     }
-  }
-  return found;
+    return index;
+  }();
+  const auto found = byName.find(name);
+  return found == byName.end() ? std::vector<const Entry*>() : found->second;
 }
 
 }  // namespace rubato

@@ -2,6 +2,7 @@
 
 #include "optimizer/adaptive/plan_edits.h"
 #include "optimizer/rules.h"
+#include "optimizer/rules/constant_keys.h"
 
 namespace rubato {
 namespace {
@@ -28,6 +29,13 @@ constexpr Rule kExpandingRules[] = {
     {"split_distinct_calls", splitDistinctCalls},
 };
 
+// These copy or store rows, or hide keys, which would hinder the steps before them.
+constexpr Rule kReshapingRules[] = {
+    {"push_down_top_n", pushDownTopN},
+    {"roll_up_from_finest", rollUpFromFinest},
+    {"remove_constant_keys", removeConstantKeys},
+};
+
 // Until these run, a join has all of its test in its condition, and a scan has no filters.
 constexpr Rule kLoweringRules[] = {
     {"extract_join_keys", extractJoinKeys},
@@ -36,18 +44,32 @@ constexpr Rule kLoweringRules[] = {
     {"merge_projects", mergeProjects},
 };
 
+PlanPtr tidied(const PlanPtr& plan, const Columns& outputs, RuleContext& context) {
+  const PlanPtr pruned = pruneColumns(plan, outputs, Narrowing::kNone, context);
+  return context.settings().optionalRules ? applyRules(pruned, kNormalizingRules, context) : pruned;
+}
+
 // The form that depends on no statistics.
 PlanPtr normalize(PlanPtr plan, RuleContext& context) {
   const Columns outputs = plan->outputs();
   const bool optional = context.settings().optionalRules;
-  const auto tidy = [&](const PlanPtr& untidy) {
-    const PlanPtr pruned = pruneColumns(untidy, outputs, Narrowing::kNone, context);
-    return optional ? applyRules(pruned, kNormalizingRules, context) : pruned;
-  };
+  const auto tidy = [&](const PlanPtr& untidy) { return tidied(untidy, outputs, context); };
   // Filters go down first, so that a subquery's domain comes from the rows that need it.
   plan = pushDownFilters(tidy(optional ? simplifyExpressions(plan, context) : plan), context);
   plan = applyRules(decorrelate(plan, context), kExpandingRules, context);
   return tidy(pushDownFilters(tidy(plan), context));
+}
+
+// Other shapes for the same work, chosen before the joins are ordered.
+PlanPtr reshape(const PlanPtr& normalized, const Columns& outputs, RuleContext& context) {
+  if (!context.settings().optionalRules) return normalized;
+  PlanPtr plan = fuseSubplans(normalized, context);
+  // A fused plan passes on all that it reads.
+  if (plan != normalized) plan = tidied(plan, outputs, context);
+  const PlanPtr fused = plan;
+  if (context.settings().joinOrdering == JoinOrdering::kAutomatic) plan = joinsToSemiJoins(plan, context);
+  plan = summarizeEarly(applyRules(plan, kReshapingRules, context), context);
+  return plan == fused ? plan : tidied(plan, outputs, context);
 }
 
 PlanPtr orderAndLower(PlanPtr plan, const Columns& outputs, RuleContext& context) {
@@ -68,7 +90,7 @@ PlanPtr optimize(PlanPtr plan, PlanIds& ids, const OptimizerSettings& settings,
                  std::vector<std::string_view>* firedRules) {
   RuleContext context(ids, settings);
   const Columns outputs = plan->outputs();
-  plan = orderAndLower(normalize(std::move(plan), context), outputs, context);
+  plan = orderAndLower(reshape(normalize(std::move(plan), context), outputs, context), outputs, context);
   if (settings.pushdownFilters) plan = pushDownSubplans(plan, context);
   if (settings.optionalRules) plan = shareSubplans(plan, context);
   if (firedRules) *firedRules = context.firedRules();
@@ -81,7 +103,7 @@ std::vector<std::string_view> ruleNames() {
 #undef RUBATO_STEP_NAME
   for (const ExprRule& rule : expressionRules()) names.push_back(rule.name);
   for (const std::span<const Rule> rules :
-       {std::span<const Rule>(kNormalizingRules), {kExpandingRules}, {kLoweringRules}}) {
+       {std::span<const Rule>(kNormalizingRules), {kExpandingRules}, {kReshapingRules}, {kLoweringRules}}) {
     for (const Rule& rule : rules) names.push_back(rule.name);
   }
   return names;

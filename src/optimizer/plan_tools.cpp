@@ -235,9 +235,15 @@ PlanPtr InputRewriter::operator()(const PlanPtr& plan, FunctionRef<PlanPtr(const
     }
     return withInputs(plan, {sharedInputs_[shared->id]});
   }
-  std::vector<PlanPtr> inputs = plan->inputs();
-  for (PlanPtr& input : inputs) input = rewrite(input);
-  return withInputs(plan, std::move(inputs));
+  // Most passes leave most nodes alone, so the inputs are copied only once one has changed.
+  std::vector<PlanPtr> inputs;
+  for (size_t i = 0; i < plan->inputs().size(); ++i) {
+    PlanPtr input = rewrite(plan->input(i));
+    if (input == plan->input(i)) continue;
+    if (inputs.empty()) inputs = plan->inputs();
+    inputs[i] = std::move(input);
+  }
+  return inputs.empty() ? plan : makePlan(plan->operation(), std::move(inputs));
 }
 
 }  // namespace rubato

@@ -1,5 +1,6 @@
 // Moves each conjunct as near to the scans as it can go, and derives more on the way. As in Trino, a
 // conjunct of the query goes below a join even if it can fail; one that is derived never can.
+#include "optimizer/properties.h"
 #include "optimizer/rules.h"
 
 namespace rubato {
@@ -40,8 +41,8 @@ ExprPtr appliedTo(const ExprPtr& conjunct, const Column& column) {
   return replaceColumns(conjunct, [&](ColumnId) { return makeColumn(column); });
 }
 
-// Given a = b and a > 1, b > 1.
-Exprs inferredFrom(const Exprs& conjuncts) {
+// Given a = b and a > 1, b > 1 if b is wanted.
+Exprs inferredFrom(const Exprs& conjuncts, const ColumnSet& wanted) {
   EqualColumns equal;
   for (const ExprPtr& conjunct : conjuncts) {
     if (equatesColumns(*conjunct)) equal.add(*conjunct);
@@ -55,6 +56,7 @@ Exprs inferredFrom(const Exprs& conjuncts) {
     const std::span<const Column> members = column ? equal.classOf(column->id) : std::span<const Column>();
     if (members.empty() || !copied.insert(appliedTo(conjunct, members[0])).second) continue;
     for (const Column& member : members) {
+      if (!wanted.contains(member.id)) continue;
       if (ExprPtr copy = appliedTo(conjunct, member); !known.contains(copy))
         inferred.push_back(std::move(copy));
     }
@@ -62,16 +64,36 @@ Exprs inferredFrom(const Exprs& conjuncts) {
   return inferred;
 }
 
-// The conjuncts that hold for every row of a tree of inner joins and filters.
-void collectKnown(const Plan& plan, Exprs& conjuncts) {
+// Whether each output row holds values of one row of the first input, in the columns that the two share.
+bool keepsFirstInput(const Plan& plan) {
+  if (const auto* join = plan.as<Join>()) {
+    return join->kind != JoinKind::kFull && join->kind != JoinKind::kRight &&
+           join->kind != JoinKind::kRightSemi && join->kind != JoinKind::kRightAnti;
+  }
+  if (const auto* aggregate = plan.as<Aggregate>()) return !aggregate->keys.empty();
+  return plan.as<Filter>() || plan.as<Project>() || plan.as<Sort>() || plan.as<Limit>() || plan.as<Window>();
+}
+
+// The conjuncts that hold for every row of a plan. Some are about columns that it has dropped by then.
+// Beyond its tree of inner joins and filters, they are sought only `depth` nodes further.
+void collectKnown(const Plan& plan, Exprs& conjuncts, int depth = 6) {
   if (const auto* filter = plan.as<Filter>()) {
     append(conjuncts, conjunctsOf(filter->predicate));
-    collectKnown(*plan.input(), conjuncts);
-  } else if (const auto* join = plan.as<Join>();
-             join && join->kind == JoinKind::kInner && !join->correlated) {
-    append(conjuncts, conjunctsOf(*join));
-    for (const PlanPtr& input : plan.inputs()) collectKnown(*input, conjuncts);
+    return collectKnown(*plan.input(), conjuncts, depth);
   }
+  if (const auto* join = plan.as<Join>(); join && join->kind == JoinKind::kInner && !join->correlated) {
+    append(conjuncts, conjunctsOf(*join));
+    for (const PlanPtr& input : plan.inputs()) collectKnown(*input, conjuncts, depth);
+    return;
+  }
+  if (depth == 0 || !keepsFirstInput(plan)) return;
+  const auto* project = plan.as<Project>();
+  for (size_t i = 0; project && i < project->columns.size(); ++i) {
+    if (!project->expressions[i]->is(ExprKind::kColumn) || passesThrough(*project, i)) continue;
+    // Not true for NULL, but whatever holds for one of the two holds for the other.
+    conjuncts.push_back(makeEquality(makeColumn(project->columns[i]), project->expressions[i]));
+  }
+  collectKnown(*plan.input(), conjuncts, depth - 1);
 }
 
 // What a predicate implies about some columns alone: (a AND x) OR (b AND y) implies a OR b. Null if nothing.
@@ -88,45 +110,63 @@ ExprPtr impliedOn(const ExprPtr& predicate, const ColumnSet& columns) {
   return isOr ? makeOr(std::move(parts)) : conditionOf(std::move(parts));
 }
 
+// Whether the predicate does nothing with these columns but compare them and test them for NULL.
+bool onlyCompares(const Expr& predicate, const ColumnSet& columns) {
+  if (!columns.touches(predicate)) return true;
+  const bool compares =
+      predicate.is(ExprKind::kCompare) || predicate.is(ExprKind::kIn) || predicate.is(ExprKind::kIsNull);
+  const bool connects =
+      predicate.is(ExprKind::kAnd) || predicate.is(ExprKind::kOr) || predicate.is(ExprKind::kNot);
+  return (compares || connects) && std::ranges::all_of(predicate.arguments, [&](const ExprPtr& argument) {
+           return argument->is(ExprKind::kColumn) || onlyCompares(*argument, columns);
+         });
+}
+
+bool neverHold(const Exprs& conjuncts) {
+  return std::ranges::any_of(conjuncts, [](const ExprPtr& one) { return isFalseOrNull(*one); });
+}
+
 class FilterPusher {
  public:
   explicit FilterPusher(RuleContext& context) : context_(context) {}
 
   PlanPtr push(const PlanPtr& plan, Demands demands) {
-    if (std::ranges::any_of(demands.conjuncts, [](const ExprPtr& one) { return isFalseOrNull(*one); })) {
-      return emptyPlan(plan->outputs());
-    }
+    if (neverHold(demands.conjuncts)) return emptyPlan(plan->outputs());
     if (const auto* filter = plan->as<Filter>()) return intoFilter(plan, *filter, std::move(demands));
     if (const auto* project = plan->as<Project>()) return intoProject(plan, *project, std::move(demands));
     if (const auto* join = plan->as<Join>()) return intoJoin(plan, *join, std::move(demands));
     if (const auto* all = plan->as<UnionAll>()) return intoUnion(plan, *all, demands.conjuncts);
-    if (const auto* expand = plan->as<Expand>())
-      return intoExpand(plan, *expand, std::move(demands.conjuncts));
+    if (const auto* expand = plan->as<Expand>()) return intoExpand(plan, *expand, std::move(demands));
     // Dropping whole groups or partitions early changes none of the others.
     if (const auto* aggregate = plan->as<Aggregate>(); aggregate && !aggregate->keys.empty()) {
-      return past(plan, aggregate->keys, std::move(demands.conjuncts));
+      return past(plan, aggregate->keys, std::move(demands));
     }
-    if (const auto* window = plan->as<Window>())
-      return past(plan, window->partition, std::move(demands.conjuncts));
-    if (plan->as<Unnest>()) return past(plan, plan->input()->outputs(), std::move(demands.conjuncts));
+    if (const auto* window = plan->as<Window>()) return past(plan, window->partition, std::move(demands));
+    if (plan->as<Unnest>()) return past(plan, plan->input()->outputs(), std::move(demands));
     if (const auto* sort = plan->as<Sort>(); sort && !sort->limit) {
-      return past(plan, plan->outputs(), std::move(demands.conjuncts));
+      return past(plan, plan->outputs(), std::move(demands));
     }
     return place(rewriteInputs_(plan, [&](const PlanPtr& input) { return push(input, {}); }),
                  std::move(demands.conjuncts));
   }
 
  private:
-  static Exprs withoutRepeats(Exprs conjuncts) {
+  Exprs tidied(Exprs conjuncts) {
     if (conjuncts.size() < 2) return conjuncts;
+    if (context_.settings().optionalRules) conjuncts = simplifyConjuncts(std::move(conjuncts), context_);
+    const bool ordered =
+        context_.settings().optionalRules && std::ranges::all_of(conjuncts, &Expr::deterministic);
+    if (ordered) return conjuncts;
     ExprSet seen;
     std::erase_if(conjuncts,
                   [&](const ExprPtr& one) { return one->deterministic && !seen.insert(one).second; });
     return conjuncts;
   }
 
-  static PlanPtr place(PlanPtr plan, Exprs conjuncts) {
-    return filtered(std::move(plan), withoutRepeats(std::move(conjuncts)));
+  PlanPtr place(PlanPtr plan, Exprs conjuncts) {
+    conjuncts = tidied(std::move(conjuncts));
+    return neverHold(conjuncts) ? emptyPlan(plan->outputs())
+                                : filtered(std::move(plan), std::move(conjuncts));
   }
 
   PlanPtr descend(const PlanPtr& input, Demands demands) {
@@ -134,9 +174,20 @@ class FilterPusher {
     return push(input, std::move(demands));
   }
 
-  PlanPtr past(const PlanPtr& plan, const Columns& unchanged, Exprs conjuncts) {
-    Exprs below = takeCovered(conjuncts, ColumnSet(unchanged));
-    return place(withInputs(plan, {descend(plan->input(), {std::move(below)})}), std::move(conjuncts));
+  PlanPtr past(const PlanPtr& plan, const Columns& unchanged, Demands demands) {
+    const ColumnSet passing(unchanged);
+    // One group may hold both 0.0 and -0.0, or one instant in two zones. Comparisons cannot tell those apart.
+    ColumnSet blurred;
+    for (const Column& column : unchanged) {
+      const bool groups = plan->as<Aggregate>() || plan->as<Window>();
+      if (groups && (column.type.isFloating() || !column.type.comparesAsStored())) blurred.add(column.id);
+    }
+    Exprs below = take(demands.conjuncts, [&](const Expr& conjunct) {
+      return passing.covers(conjunct) && onlyCompares(conjunct, blurred);
+    });
+    demands.notNull.intersect(passing);
+    PlanPtr input = descend(plan->input(), {std::move(below), std::move(demands.notNull)});
+    return place(withInputs(plan, {std::move(input)}), std::move(demands.conjuncts));
   }
 
   PlanPtr intoFilter(const PlanPtr& plan, const Filter& filter, Demands demands) {
@@ -170,7 +221,28 @@ class FilterPusher {
     return place(withInputs(plan, {std::move(input)}), std::move(demands.conjuncts));
   }
 
-  PlanPtr intoExpand(const PlanPtr& plan, const Expand& expand, Exprs conjuncts) {
+  // Whether the NULLs and labels of one grouping set keep all of its rows from meeting the demands.
+  bool neverMeets(const Columns& columns, const Exprs& projection, const Demands& demands) {
+    Substitution constants;
+    for (size_t i = 0; i < columns.size(); ++i) {
+      if (isNullLiteral(*projection[i]) && demands.notNull.contains(columns[i].id)) return true;
+      if (projection[i]->is(ExprKind::kLiteral)) constants[columns[i].id] = projection[i];
+    }
+    return neverHold(inlined(demands.conjuncts, constants));
+  }
+
+  PlanPtr intoExpand(const PlanPtr& plan, Expand expand, Demands demands) {
+    const auto unwanted = [&](const Exprs& projection) {
+      return neverMeets(expand.columns, projection, demands);
+    };
+    if (context_.settings().optionalRules && std::erase_if(expand.projections, unwanted) > 0) {
+      context_.fired(step::kPruneGroupingSets);
+      if (expand.projections.empty()) return emptyPlan(expand.columns);
+      if (expand.projections.size() == 1) {
+        return push(makePlan(Project{expand.columns, expand.projections[0]}, plan->inputs()),
+                    std::move(demands));
+      }
+    }
     Substitution definitions;
     ColumnSet sameInAll;
     for (size_t i = 0; i < expand.columns.size(); ++i) {
@@ -180,8 +252,9 @@ class FilterPusher {
       definitions[expand.columns[i].id] = first;
       sameInAll.add(expand.columns[i].id);
     }
-    Exprs below = inlined(takeCovered(conjuncts, sameInAll), definitions);
-    return place(withInputs(plan, {descend(plan->input(), {std::move(below)})}), std::move(conjuncts));
+    Exprs below = inlined(takeCovered(demands.conjuncts, sameInAll), definitions);
+    PlanPtr input = descend(plan->input(), {std::move(below)});
+    return place(makePlan(std::move(expand), {std::move(input)}), std::move(demands.conjuncts));
   }
 
   PlanPtr intoUnion(const PlanPtr& plan, const UnionAll& all, const Exprs& conjuncts) {
@@ -204,6 +277,7 @@ class FilterPusher {
       return place(withInputs(plan, {std::move(left), plan->input(1)}), std::move(demands.conjuncts));
     }
     PlanPtr simpler = withoutNullExtension(plan, join, demands.notNull);
+    if (!simpler) simpler = singleAsInner(plan, join, demands.notNull);
     if (!simpler) simpler = markAsFilter(plan, join, demands.conjuncts);
     if (!simpler) simpler = leftAsAnti(plan, join, demands.conjuncts);
     if (simpler) return push(simpler, {std::move(demands.conjuncts), std::move(demands.notNull)});
@@ -230,6 +304,18 @@ class FilterPusher {
     context_.fired(step::kOuterJoinToInner);
     if (join.kind == JoinKind::kLeft) return joined(JoinKind::kInner, left, right, conjunctsOf(join));
     return joined(needsRight ? JoinKind::kRight : JoinKind::kLeft, left, right, conjunctsOf(join));
+  }
+
+  // In WHERE x = (SELECT ...), the subquery's rows are counted once, as in Trino, and not for each outer row.
+  // Its one row can then be joined anywhere, with the comparison as a key.
+  PlanPtr singleAsInner(const PlanPtr& plan, const Join& join, const ColumnSet& notNull) {
+    if (join.kind != JoinKind::kSingle || !conjunctsOf(join).empty() || !context_.settings().optionalRules ||
+        !notNull.containsAny(plan->input(1)->outputs()) || maxRows(*plan->input(0)) <= 1) {
+      return nullptr;
+    }
+    context_.fired(step::kOuterJoinToInner);
+    const PlanPtr oneRow = withInputs(plan, {makePlan(Values{{}, {Exprs()}}), plan->input(1)});
+    return joined(JoinKind::kInner, plan->input(0), oneRow, {});
   }
 
   // WHERE mark is a semi join, and WHERE NOT mark an anti join.
@@ -296,7 +382,7 @@ class FilterPusher {
     append(conjuncts, demands.conjuncts);
     if (!demands.inferred) {
       collectKnown(*plan, demands.conjuncts);
-      const Exprs inferred = inferredFrom(demands.conjuncts);
+      const Exprs inferred = inferredFrom(demands.conjuncts, ColumnSet(plan->outputs()));
       if (!inferred.empty()) context_.fired(step::kInferPredicates);
       append(conjuncts, inferred);
     }
@@ -305,7 +391,9 @@ class FilterPusher {
     for (PlanPtr& input : inputs) {
       input = descend(input, {takeForSide(conjuncts, ColumnSet(input->outputs())), demands.notNull, true});
     }
-    return joined(JoinKind::kInner, inputs[0], inputs[1], withoutRepeats(std::move(conjuncts)));
+    conjuncts = tidied(std::move(conjuncts));
+    if (neverHold(conjuncts)) return emptyPlan(plan->outputs());
+    return joined(JoinKind::kInner, inputs[0], inputs[1], std::move(conjuncts));
   }
 
   // Left, single, semi, anti and mark joins: each output row is a left row, and right rows matter only
@@ -321,8 +409,7 @@ class FilterPusher {
     Exprs known = condition;
     append(known, left.conjuncts);
     collectKnown(*plan->input(0), known);
-    Exprs inferred = inferredFrom(known);
-    right.conjuncts = takeCovered(inferred, rightColumns);
+    right.conjuncts = inferredFrom(known, rightColumns);
     if (!right.conjuncts.empty()) context_.fired(step::kInferPredicates);
     append(right.conjuncts, takeForSide(condition, rightColumns));
     if (join.kind == JoinKind::kSemi) {
@@ -330,7 +417,7 @@ class FilterPusher {
       left.notNull.unite(right.notNull);
     }
     join.keys.clear();
-    join.condition = conditionOf(std::move(condition));
+    join.condition = conditionOf(tidied(std::move(condition)));
     std::vector<PlanPtr> inputs = {descend(plan->input(0), std::move(left)),
                                    descend(plan->input(1), std::move(right))};
     return place(makePlan(std::move(join), std::move(inputs)), std::move(demands.conjuncts));

@@ -25,6 +25,19 @@ bool supersedes(const Expr& filter, const Expr& older) {
          sameExpr(*filter.arguments[0], *older.arguments[0]) && filter.keys->size() <= older.keys->size();
 }
 
+// The column that every grouping set has in that place, unless it has NULL, which is dropped too.
+std::optional<Column> sourceInAllSets(const Expand& expand, const Column& column) {
+  const size_t position = positionOf(column.id, expand.columns);
+  std::optional<Column> source;
+  for (const Exprs& projection : expand.projections) {
+    const Expr& value = *projection[position];
+    if (isNullLiteral(value)) continue;
+    if (!value.is(ExprKind::kColumn) || (source && source->id != value.column)) return std::nullopt;
+    source = columnOf(value);
+  }
+  return source;
+}
+
 // Drops rows early whose value in one column is NULL or not among some keys.
 class FilterPusher {
  public:
@@ -51,6 +64,7 @@ class FilterPusher {
       const Expr& source = *project->expressions[positionOf(column.id, project->columns)];
       return source.is(ExprKind::kColumn) ? std::optional(Column{source.column, source.type}) : std::nullopt;
     }
+    if (const auto* expand = plan.as<Expand>()) return sourceInAllSets(*expand, column);
     if (plan.as<Unnest>() && plan.input()->produces(column.id)) return column;
     const auto among = [&](const std::vector<Column>& columns) {
       return std::ranges::count(columns, column) > 0;

@@ -67,15 +67,23 @@ struct AttributeWriter {
   }
 };
 
-void collectTables(const Plan& plan, std::vector<std::string>& names) {
+using SharedIds = std::unordered_set<uint32_t>;
+
+// Whether the plan is a Shared whose input has been visited. Otherwise it counts as visited from now on.
+bool seenBefore(const Plan& plan, SharedIds& seen) {
+  return plan.as<Shared>() && !seen.insert(plan.as<Shared>()->id).second;
+}
+
+void collectTables(const Plan& plan, std::vector<std::string>& names, SharedIds& seen) {
   if (const auto* scan = plan.as<Scan>()) names.push_back(scan->table->name().table);
-  if (plan.as<Shared>()) return;
-  for (const PlanPtr& input : plan.inputs()) collectTables(*input, names);
+  if (seenBefore(plan, seen)) return;
+  for (const PlanPtr& input : plan.inputs()) collectTables(*input, names, seen);
 }
 
 bool scansATableTwice(const Plan& plan) {
   std::vector<std::string> names;
-  collectTables(plan, names);
+  SharedIds seen;
+  collectTables(plan, names, seen);
   std::ranges::sort(names);
   return std::ranges::adjacent_find(names) != names.end();
 }
@@ -117,6 +125,8 @@ class SubplanSharer {
         shape.numbers.push_back(classify(*input));
         for (const Column& column : input->outputs()) positionOf(column);
       }
+    } else if (!seenBefore(plan, classified_)) {
+      classify(*plan.input());
     }
     std::visit(AttributeWriter{shape}, plan.operation());
     bool repeatable = !plan.as<Materialized>();
@@ -138,7 +148,7 @@ class SubplanSharer {
 
   // What lies inside a second copy is not read again.
   void countReaders(const PlanPtr& plan, bool built) {
-    if (plan->as<Shared>()) return;
+    if (seenBefore(*plan, counted_)) return;
     const bool worthSharing =
         plan->as<Aggregate>() || (built && isFiltered(*plan) && estimator_.rows(plan) <= kMaxSharedBuildRows);
     if (worthSharing && ++classes_[classOf_.at(plan.get())].readers > 1) return;
@@ -147,7 +157,6 @@ class SubplanSharer {
   }
 
   PlanPtr rewrite(const PlanPtr& plan) {
-    if (plan->as<Shared>()) return plan;
     const auto rewriteInputs = [&] {
       return rewriteInputs_(plan, [this](const PlanPtr& input) { return rewrite(input); });
     };
@@ -164,6 +173,8 @@ class SubplanSharer {
   RuleContext& context_;
   Estimator estimator_{context_.settings()};
   InputRewriter rewriteInputs_;
+  SharedIds classified_;
+  SharedIds counted_;
   std::map<Shape, int64_t> numberOfShape_;
   std::unordered_map<ExprPtr, size_t, ExprHash, ExprEqual> numberOfExpr_;
   std::unordered_map<const Plan*, int64_t> classOf_;

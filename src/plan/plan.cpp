@@ -9,9 +9,12 @@ namespace {
 
 using Columns = std::vector<Column>;
 
-Columns joined(Columns first, const Columns& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
+Columns joined(const Columns& first, const Columns& second) {
+  Columns both;
+  both.reserve(first.size() + second.size());
+  both.insert(both.end(), first.begin(), first.end());
+  both.insert(both.end(), second.begin(), second.end());
+  return both;
 }
 
 struct OutputsOf {
@@ -30,6 +33,7 @@ struct OutputsOf {
 
   Columns operator()(const Scan& scan) const {
     Columns outputs;
+    outputs.reserve(scan.outputCount);
     for (size_t i = 0; i < scan.outputCount; ++i) outputs.push_back(scan.columns[i].column);
     return outputs;
   }
@@ -48,7 +52,7 @@ struct OutputsOf {
 
   Columns operator()(const Unnest& unnest) const {
     Columns outputs = input(0);
-    for (const Columns& elements : unnest.elements) outputs = joined(std::move(outputs), elements);
+    for (const Columns& elements : unnest.elements) outputs = joined(outputs, elements);
     if (unnest.ordinality) outputs.push_back(*unnest.ordinality);
     return outputs;
   }

@@ -1,4 +1,5 @@
 #include "optimizer/aggregate_tools.h"
+#include "optimizer/averages.h"
 #include "optimizer/properties.h"
 #include "optimizer/rules.h"
 
@@ -203,6 +204,15 @@ PlanPtr removeDependentKeys(const PlanPtr& plan, RuleContext&) {
 PlanPtr splitDistinctCalls(const PlanPtr& plan, RuleContext& context) {
   const auto* aggregate = plan->as<Aggregate>();
   if (!aggregate || std::ranges::none_of(aggregate->calls, &AggregateCall::distinct)) return nullptr;
+  // Beside one set of distinct values, averages would be the only reason to copy rows.
+  const Exprs values = distinctValuesOf(*std::ranges::find_if(aggregate->calls, &AggregateCall::distinct));
+  const auto needsNoCopy = [&](const AggregateCall& call) {
+    return call.distinct ? std::ranges::equal(distinctValuesOf(call), values, ExprEqual())
+                         : runsInTwoSteps(call);
+  };
+  if (std::ranges::all_of(aggregate->calls, needsNoCopy)) {
+    if (PlanPtr sums = withoutAverages(plan, context.ids())) return sums;
+  }
   return DistinctSplitter(plan, context.ids()).split();
 }
 

@@ -16,6 +16,39 @@ PlanPtr withLimitedInputs(const PlanPtr& plan, size_t count, int64_t rows) {
   return inputs == plan->inputs() ? nullptr : withInputs(plan, std::move(inputs));
 }
 
+// Beyond this, sorting twice costs more than the rows that it spares.
+constexpr int64_t kMaxCopiedTopN = 10'000;
+
+// The top-N in terms of other columns. Nothing if `sourceOf` has none for one of its keys.
+std::optional<Sort> translated(Sort sort, FunctionRef<std::optional<Column>(const Column&)> sourceOf) {
+  std::vector<SortKey> keys;
+  for (const SortKey& key : sort.keys) {
+    const std::optional<Column> source = sourceOf(key.column);
+    if (!source) return std::nullopt;
+    if (std::ranges::count(keys, *source, &SortKey::column) == 0) {
+      keys.push_back({*source, key.descending, key.nullsFirst});
+    }
+  }
+  sort.keys = std::move(keys);
+  return sort;
+}
+
+// The column of an input that an output column of a Project, UnionAll or Join is a copy of.
+std::optional<Column> sourceIn(const Plan& plan, size_t input, const Column& output) {
+  if (const auto* all = plan.as<UnionAll>()) return all->sources[input][positionOf(output.id, all->columns)];
+  if (const auto* project = plan.as<Project>()) {
+    const ExprPtr source = withoutRelabeling(project->expressions[positionOf(output.id, project->columns)]);
+    return source->is(ExprKind::kColumn) ? std::optional(columnOf(*source)) : std::nullopt;
+  }
+  return plan.input(input)->produces(output.id) ? std::optional(output) : std::nullopt;
+}
+
+bool keepsAllLeftRows(const Plan& plan) {
+  const auto* join = plan.as<Join>();
+  return join &&
+         (join->kind == JoinKind::kLeft || join->kind == JoinKind::kSingle || join->kind == JoinKind::kMark);
+}
+
 // The greatest value of the column that can pass the conjunct.
 int64_t upperBound(const Expr& conjunct, const Column& column) {
   if (!conjunct.is(ExprKind::kCompare)) return kUnboundedRows;
@@ -72,12 +105,31 @@ PlanPtr pushDownLimit(const PlanPtr& plan, RuleContext&) {
   PlanPtr limited;
   if (input->as<UnionAll>()) {
     limited = withLimitedInputs(input, input->inputs().size(), rowsRead(*limit));
-  } else if (const auto* join = input->as<Join>()) {
-    if (join->kind == JoinKind::kLeft || join->kind == JoinKind::kSingle || join->kind == JoinKind::kMark) {
-      limited = withLimitedInputs(input, 1, rowsRead(*limit));
-    }
+  } else if (keepsAllLeftRows(*input)) {
+    limited = withLimitedInputs(input, 1, rowsRead(*limit));
   }
   return limited ? withInputs(plan, {limited}) : nullptr;
+}
+
+// The same for a top-N, if its keys are columns of those inputs.
+PlanPtr pushDownTopN(const PlanPtr& plan, RuleContext&) {
+  const auto* sort = plan->as<Sort>();
+  if (!sort || !sort->limit) return nullptr;
+  const PlanPtr& below = plan->input();
+  const auto sortOf = [&](size_t input) {
+    return translated(*sort, [&](const Column& key) { return sourceIn(*below, input, key); });
+  };
+  if (below->as<Project>()) {
+    std::optional<Sort> moved = sortOf(0);
+    return moved ? withInputs(below, {makePlan(*std::move(moved), below->inputs())}) : nullptr;
+  }
+  if (*sort->limit > kMaxCopiedTopN || !(below->as<UnionAll>() || keepsAllLeftRows(*below))) return nullptr;
+  std::vector<PlanPtr> inputs = below->inputs();
+  for (size_t i = 0; i < (below->as<UnionAll>() ? inputs.size() : 1); ++i) {
+    if (maxRows(*inputs[i]) <= *sort->limit) continue;
+    if (std::optional<Sort> copy = sortOf(i)) inputs[i] = makePlan(*std::move(copy), {inputs[i]});
+  }
+  return inputs == below->inputs() ? nullptr : withInputs(plan, {withInputs(below, std::move(inputs))});
 }
 
 // Tells a Window that a filter keeps only the first ranks. Its other calls must not depend on later rows.

@@ -1,5 +1,7 @@
 #include "expr/evaluator.h"
 #include "optimizer/rules.h"
+#include "optimizer/rules/operand_order.h"
+#include "optimizer/rules/value_tests.h"
 
 namespace rubato {
 namespace {
@@ -109,11 +111,6 @@ ExprPtr factorOr(const ExprPtr& expr) {
   return makeAnd(std::move(common));
 }
 
-// `=` takes varchars of different lengths, but IN does not.
-bool fitsText(const Value& literal, const Type& type) {
-  return type.is(TypeKind::kVarchar) && !literal.isNull() && std::ssize(literal.asString()) <= type.length();
-}
-
 bool comparesWithList(const Expr& test) {
   if (!test.is(ExprKind::kIn) && !(test.is(ExprKind::kCompare) && test.comparison == Comparison::kEqual)) {
     return false;
@@ -121,7 +118,7 @@ bool comparesWithList(const Expr& test) {
   const Expr& value = *test.arguments[0];
   return value.deterministic && value.type.comparesAsStored() &&
          std::all_of(test.arguments.begin() + 1, test.arguments.end(), [&](const ExprPtr& item) {
-           return isLiteral(item) && (item->type == value.type || fitsText(item->value, value.type));
+           return isLiteral(item) && (item->type == value.type || asListItem(item->value, value.type));
          });
 }
 
@@ -141,7 +138,7 @@ ExprPtr orToIn(const ExprPtr& expr) {
     Exprs& list = lists[entry->second];
     for (const ExprPtr& item : std::span(branch->arguments).subspan(1)) {
       const Type& type = list[0]->type;
-      list.push_back(item->type == type ? item : makeLiteral(Value::ofString(type, item->value.asString())));
+      list.push_back(item->type == type ? item : asListItem(item->value, type));
     }
   }
   if (lists.size() + branches.size() == expr->arguments.size()) return nullptr;
@@ -163,16 +160,21 @@ ExprPtr simplifyCase(const ExprPtr& expr) {
   return kept.size() == 1 ? kept[0] : makeCase(std::move(kept));
 }
 
-// Drops NULLs, and whatever follows a value.
+// Drops NULLs, repeats, and whatever follows a value, and takes in the arguments of a COALESCE among its own.
 ExprPtr simplifyCoalesce(const ExprPtr& expr) {
   if (!expr->is(ExprKind::kCoalesce)) return nullptr;
   Exprs kept;
+  ExprSet seen;
   for (const ExprPtr& argument : expr->arguments) {
-    if (isNullLiteral(*argument)) continue;
-    kept.push_back(argument);
-    if (isLiteral(argument)) break;
+    if (isNullLiteral(*argument) || (argument->deterministic && !seen.insert(argument).second)) continue;
+    if (argument->is(ExprKind::kCoalesce)) {
+      append(kept, argument->arguments);
+    } else {
+      kept.push_back(argument);
+    }
+    if (isLiteral(kept.back())) break;
   }
-  if (kept.empty() || kept.size() == expr->arguments.size()) return nullptr;
+  if (kept.empty() || kept == expr->arguments) return nullptr;
   return kept.size() == 1 ? kept[0] : makeCoalesce(std::move(kept));
 }
 
@@ -185,6 +187,7 @@ constexpr ExprRule kExpressionRules[] = {
     {"push_down_not", pushDownNot},
     {"factor_or", factorOr},
     {"or_to_in", orToIn},
+    {kMergeRanges, mergeRanges},
     {"simplify_case", simplifyCase},
     {"simplify_coalesce", simplifyCoalesce},
 };
@@ -213,7 +216,10 @@ class Simplifier {
         return rewrite(result);
       }
     }
-    return expr;
+    const ExprPtr ordered = orderOperands(expr, context_.ids());
+    if (!ordered) return expr;
+    context_.fired(step::kOrderOperands);
+    return rewrite(ordered);
   }
 
   RuleContext& context_;
@@ -228,6 +234,14 @@ PlanPtr simplifyPlan(const PlanPtr& plan, Simplifier& simplifier, InputRewriter&
 }
 
 }  // namespace
+
+// x > 100 AND x > 50 => x > 100, x IN (1, 2, 3) AND x <> 2 => x IN (1, 3), x < 5 OR x = 5 => x <= 5
+ExprPtr mergeRanges(const ExprPtr& expr) {
+  if (!isConnective(*expr)) return nullptr;
+  Exprs terms = expr->arguments;
+  if (mergeValueTests(terms, expr->kind) != TestMerge::kShortened) return nullptr;
+  return withArguments(expr, std::move(terms));
+}
 
 std::span<const ExprRule> expressionRules() { return kExpressionRules; }
 

@@ -1,0 +1,3 @@
+add_executable(planning_bench EXCLUDE_FROM_ALL planning.cpp)
+target_compile_options(planning_bench PRIVATE ${RUBATO_SOURCE_OPTIONS})
+target_link_libraries(planning_bench PRIVATE rubato_engine)
