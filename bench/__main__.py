@@ -33,7 +33,7 @@ def parse_arguments() -> argparse.Namespace:
         prog="./dev bench", description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
     )
     add = parser.add_argument
-    add("--workload", type=words, help="tpch (the default), tpcds, families, or a folder in --workloads")
+    add("--workload", type=words, help="tpch (the default), tpcds, families, nested, or one in --workloads")
     add("--scale", type=positive, default=1, help="scale factor of TPC-H and TPC-DS")
     add("--format", choices=[*PEERS, "both"], help="by default both for TPC-H, and Parquet for the rest")
     add("--queries", type=words, default=[], help="such as 1,6,count; by default all")

@@ -13,7 +13,7 @@ from pathlib import Path
 import duckdb
 import pyarrow.dataset
 
-from bench import families
+from bench import families, nested
 from bench.places import BENCH, CACHE, ROOT
 from bench.servers import HOST, Client, free_port, serving
 
@@ -67,6 +67,16 @@ class Lab:
                 (staging / "t").mkdir()
                 rows = f"{families.TABLE} FROM range({families.ROWS})"
                 duckdb.sql(f"COPY ({rows}) TO {quoted(staging / 't' / '0.parquet')}")
+        return folder
+
+    def nested_data(self, file_format: str) -> Path:
+        folder = self._folder / "data" / f"nested-{file_format}"
+        if not folder.exists():
+            with _staged(folder) as staging:
+                if file_format == "orc":
+                    nested.write_orc(self.nested_data("parquet"), staging)
+                else:
+                    nested.write_parquet(staging)
         return folder
 
 

@@ -4,7 +4,7 @@ type Properties = dict[str, str]
 
 NO_FILTERS = {"enable_dynamic_filtering": "false"}
 NO_REPLANNING = {"adaptive_execution_enabled": "false"}
-STUDIES = ("parts", "errors", "adaptation")
+STUDIES = ("parts", "errors", "adaptation", "subfields")
 
 
 def modes(study: str, seed: int) -> dict[str, Properties]:
@@ -26,4 +26,5 @@ def modes(study: str, seed: int) -> dict[str, Properties]:
             "same, no re-planning": NO_FILTERS | errors | NO_REPLANNING,
         },
         "adaptation": {"no re-planning": NO_REPLANNING},
+        "subfields": {"no subfields": {"pushdown_subfields_enabled": "false"}},
     }[study]

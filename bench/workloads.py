@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from bench import families
+from bench import families, nested
 from bench.lab import COUNT_QUERY, SUITES, Lab, read_queries
 from bench.servers import BenchError
 
@@ -49,6 +49,8 @@ def load(name: str, lab: Lab, scale: int, formats: Sequence[str], folders: Path)
         yield from (_suite(lab, name, scale, file_format) for file_format in formats)
     elif name == "families":
         yield Workload(name, lab.family_data(), "parquet", families.QUERIES)
+    elif name == "nested":
+        yield from (Workload(f"nested-{f}", lab.nested_data(f), f, nested.queries(f)) for f in formats)
     else:
         yield _from_folder((folders / name).resolve())
 

@@ -91,7 +91,7 @@ uint32_t takeBigEndian32(Input& input) {
 }
 
 // Each frame is its plain size, then blocks, each behind its compressed size, until that is reached.
-Written decompressLz4Frames(Input input, Output output) {
+Written decompressFrames(Input input, Output output, Written (*decompressBlock)(Input, Output)) {
   size_t size = 0;
   while (!input.empty()) {
     if (input.size() < 4) return {};
@@ -102,7 +102,7 @@ Written decompressLz4Frames(Input input, Output output) {
       const size_t blockSize = takeBigEndian32(input);
       if (blockSize > input.size()) return {};
       const Written written =
-          decompressLz4Block(input.first(blockSize), output.first(frameEnd).subspan(size));
+          decompressBlock(input.first(blockSize), output.first(frameEnd).subspan(size));
       if (!written) return {};
       input = input.subspan(blockSize);
       size += *written;
@@ -111,10 +111,11 @@ Written decompressLz4Frames(Input input, Output output) {
   return size;
 }
 
-// Old C++ writers put a bare block under the name of Hadoop's framing.
-Written decompressLz4Hadoop(Input input, Output output) {
-  const Written written = decompressLz4Frames(input, output);
-  return written ? written : decompressLz4Block(input, output);
+// Writers outside Java put a bare block under the name of Hadoop's framing.
+template <Written (*DecompressBlock)(Input, Output)>
+Written decompressHadoop(Input input, Output output) {
+  const Written written = decompressFrames(input, output, DecompressBlock);
+  return written ? written : DecompressBlock(input, output);
 }
 
 Written decompressBrotli(Input input, Output output) {
@@ -132,7 +133,7 @@ struct Decompressor {
 constexpr Decompressor kDecompressors[] = {
     {"uncompressed", copy},       {"Snappy", decompressSnappy}, {"zlib", inflateRaw},
     {"gzip", decompressGzip},     {"Zstd", decompressZstd},     {"LZ4", decompressLz4Block},
-    {"LZ4", decompressLz4Hadoop}, {"Brotli", decompressBrotli}, {"LZO", decompressLzo},
+    {"LZ4", decompressHadoop<decompressLz4Block>}, {"Brotli", decompressBrotli}, {"LZO", decompressLzo}, {"LZO", decompressHadoop<decompressLzo>},
 };
 
 }  // namespace

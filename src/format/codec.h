@@ -14,7 +14,8 @@ enum class Codec : uint8_t {
   kLz4Block,
   kLz4Hadoop,
   kBrotli,
-  kLzo
+  kLzo,
+  kLzoHadoop
 };
 
 // Returns the bytes written. Both spans are followed by a Buffer's padding. Throws HIVE_BAD_DATA if the

@@ -118,8 +118,11 @@ class FileSplitReader final : public SplitReader {
     // Going on in the same group keeps its dictionaries and indexes.
     if (group_ && group_->reaches(*file, group, rows.begin)) return;
     group_.emplace(*file, group, plan_.spec.fields, plan_.query.progress());
-    candidates_ =
-        plan_.pruner.candidateRows(*file, group, [&](size_t column) { return group_->zones(column); });
+    try {
+      candidates_ = plan_.pruner.candidateRows(*file, group, [&] { return &group_->reader(); });
+    } catch (...) {
+      rethrowNamingFile(file->data.path);
+    }
     filter_.setProven(plan_.pruner.provenFilters(*file, group));
   }
 
@@ -144,7 +147,7 @@ class FileSplitReader final : public SplitReader {
     }
     if (nextRange_ == candidates_.size()) return 0;
     const uint64_t end = std::min(unread_.end, candidates_[nextRange_].end);
-    return unread_.begin < end ? std::min<uint64_t>(end - unread_.begin, span_.rows()) : 0;
+    return unread_.begin < end ? std::min<uint64_t>({end - unread_.begin, span_.rows(), group_->maxBatchRows()}) : 0;
   }
 
   const ScanPlan& plan_;

@@ -1,6 +1,7 @@
 #include "format/open_group.h"
 
-#include "expr/evaluator.h"
+#include "format/evolution.h"
+#include "function/nested/nested_vectors.h"
 
 namespace rubato {
 namespace {
@@ -24,31 +25,23 @@ class CountedFile final : public InputFile {
   QueryProgress& progress_;
 };
 
-Evaluator makeConversion(const ColumnSchema& stored, const Type& wanted) {
-  const Column column{.type = stored.type};
-  ExprPtr cast;
-  try {
-    cast = makeCast(makeColumn(column), wanted);
-  } catch (const Error&) {
-    fail(ErrorCode::kHivePartitionSchemaMismatch, "column '{}' is {} in the file, but {} in the table",
-         stored.name, stored.type, wanted);
-  }
-  return {{&cast, 1}, {&column, 1}};
-}
+// The elements of one column that are decoded at once: about what the second-level cache holds.
+constexpr uint64_t kSpanElements = 1 << 18;
 
 }  // namespace
 
 class OpenGroup::FieldLoader final : public VectorLoader {
  public:
-  FieldLoader(OpenGroup& group, const FieldSpec& field, size_t column)
-      : group_(&group), field_(field), column_(column) {}
+  FieldLoader(OpenGroup& group, const FieldSpec& field, StoredField stored)
+      : group_(&group), field_(field), stored_(std::move(stored)) {}
 
   VectorPtr load(const uint32_t* rows, uint32_t count) override {
     invariant(group_ != nullptr, "a lazy column is loaded before its scan moves on");
     try {
       if (!reader_) open();
       VectorPtr vector = reader_->read(group_->firstRow_, rows, count);
-      return conversion_ ? conversion_->evaluate(Batch({vector}, count)).front() : vector;
+      for (const size_t step : stored_.path) vector = fieldOf(vector, step);
+      return adapter_->apply(vector);
     } catch (...) {
       rethrowNamingFile(group_->file_.data.path);
     }
@@ -62,43 +55,46 @@ class OpenGroup::FieldLoader final : public VectorLoader {
 
  private:
   void open() {
-    const ColumnSchema& stored = group_->file_.data.footer->columns()[column_];
-    FieldSpec field{.index = column_, .type = stored.type};
-    if (stored.type != field_.type) conversion_.emplace(makeConversion(stored, field_.type));
+    adapter_.emplace(stored_.type, field_.type, partsOf(field_),
+                     TypeAdapter::Context{stored_.columnName, group_->file_.options.fieldsByName});
+    FieldSpec field{.index = stored_.number, .type = stored_.numberedType};
+    Subfields parts = adapter_->storedParts();
+    for (size_t i = stored_.path.size(); i-- > 0;) parts = Subfields::ofChild(stored_.path[i], std::move(parts));
+    if (!parts.isAll()) field.subfields = std::make_shared<Subfields>(std::move(parts));
     reader_ = group_->reader().column(field);
   }
 
   OpenGroup* group_;
   const FieldSpec& field_;
-  size_t column_;
+  StoredField stored_;
   std::unique_ptr<ColumnReader> reader_;
-  std::optional<Evaluator> conversion_;
+  std::optional<TypeAdapter> adapter_;
 };
 
 OpenGroup::OpenGroup(const TableFile& file, size_t group, std::span<const FieldSpec> fields,
                      QueryProgress& progress)
     : file_(file), group_(group), progress_(progress) {
-  for (const FieldSpec& field : fields) {
-    const ColumnSource& source = file.columns[field.index];
-    if (const size_t* column = std::get_if<size_t>(&source)) {
-      loaders_.push_back(std::make_shared<FieldLoader>(*this, field, *column));
-      vectors_.push_back(Vector::lazy(field.type, loaders_.back(), 0));
-    } else {
-      vectors_.push_back(Vector::constant(std::get<Value>(source), 0));
-    }
+  try {
+    for (const FieldSpec& field : fields) addField(field);
+  } catch (...) {
+    rethrowNamingFile(file.data.path);
   }
 }
+
+void OpenGroup::addField(const FieldSpec& field) {
+  StoredField stored = locateField(file_, field);
+  if (stored.constant) return vectors_.push_back(Vector::constant(*stored.constant, 0));
+  if (stored.numberedType.isNested()) {
+    elementsPerRow_ = std::max(elementsPerRow_, file_.data.footer->elementsPerRow(group_, stored.number));
+  }
+  loaders_.push_back(std::make_shared<FieldLoader>(*this, field, std::move(stored)));
+  vectors_.push_back(Vector::lazy(field.type, loaders_.back(), 0));
+}
+
+uint64_t OpenGroup::maxBatchRows() const { return std::max<uint64_t>(kSpanElements / elementsPerRow_, 1); }
 
 OpenGroup::~OpenGroup() {
   for (const std::shared_ptr<FieldLoader>& loader : loaders_) loader->close();
-}
-
-std::vector<Zone> OpenGroup::zones(size_t column) {
-  try {
-    return reader().zones(column);
-  } catch (...) {
-    rethrowNamingFile(file_.data.path);
-  }
 }
 
 Batch OpenGroup::lazyBatch(uint64_t firstRow, uint32_t rows) {
@@ -116,6 +112,7 @@ GroupReader& OpenGroup::reader() {
   if (!reader_) {
     input_ = std::make_unique<CountedFile>(file_.data.fileSystem->reopen(file_.data.path, file_.data.version), progress_);
     reader_ = file_.data.footer->openGroup(group_, *input_);
+    reader_->setOptions(file_.options);
   }
   return *reader_;
 }

@@ -8,7 +8,7 @@
 namespace rubato {
 
 // One worker's way through one row group or stripe, in the table's columns and types. Nothing is opened or
-// read until a column is loaded or its zones are asked for. Errors name the file.
+// read until a column is loaded or its reader is asked for. Errors name the file.
 class OpenGroup {
  public:
   // All of these outlive it.
@@ -22,19 +22,22 @@ class OpenGroup {
     return &file == &file_ && group == group_ && row >= endRow_;
   }
 
-  // For a column of the file.
-  std::vector<Zone> zones(size_t column);
+  // For the file's indexes. Its errors do not name the file.
+  GroupReader& reader();
+  // The longer the arrays and maps of the rows, the fewer.
+  uint64_t maxBatchRows() const;
   // Lazy and constant vectors of rows after those of the last batch, whose columns can be loaded no more.
   Batch lazyBatch(uint64_t firstRow, uint32_t rows);
 
  private:
   class FieldLoader;
 
-  GroupReader& reader();
+  void addField(const FieldSpec& field);
 
   const TableFile& file_;
   size_t group_;
   QueryProgress& progress_;
+  uint64_t elementsPerRow_ = 1;
   uint64_t firstRow_ = 0;
   uint64_t endRow_ = 0;
   std::unique_ptr<InputFile> input_;

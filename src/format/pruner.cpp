@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "expr/evaluator.h"
+#include "format/evolution.h"
 
 namespace rubato {
 namespace {
@@ -12,6 +13,8 @@ namespace {
 // Whether casting never swaps two values, so that cast bounds are bounds of the cast values.
 bool castKeepsOrder(const Type& from, const Type& to) {
   if (from.isNumeric() && to.isNumeric()) return true;
+  // Files have their instants in UTC.
+  if (from.is(TypeKind::kTimestampWithZone) && to.is(TypeKind::kTimestamp)) return true;
   if (from.kind() != to.kind()) return false;
   return from.is(TypeKind::kTimestamp) || (from.is(TypeKind::kVarchar) && from.length() <= to.length());
 }
@@ -19,6 +22,7 @@ bool castKeepsOrder(const Type& from, const Type& to) {
 std::optional<Value> boundAs(const Type& type, const Type& fileType, const std::optional<Value>& bound) {
   if (!bound || bound->isNull() || std::isnan(bound->asDouble())) return std::nullopt;
   if (fileType == type) return bound;
+  if (fileType.is(TypeKind::kVarbinary) && type == Type::varchar()) return Value::varchar(bound->asString());
   if (!castKeepsOrder(fileType, type)) return std::nullopt;
   try {
     return evaluateConstant(makeCast(makeLiteral(*bound), type));
@@ -42,6 +46,19 @@ Domain domainOf(const ValueSummary& summary, const Type& fileType, const Type& t
     ranges.push_back({nan, nan});
   }
   return Domain::of(type, std::move(ranges), summary.mayHaveNulls);
+}
+
+// What to look for in a Bloom filter: the values of the domain in the file's type, if they are few.
+std::vector<Value> pointsOf(const Domain& domain, const Type& fileType) {
+  constexpr size_t kMaxPoints = 256;
+  if (domain.hasNull() || domain.ranges().size() > kMaxPoints) return {};
+  std::vector<Value> points;
+  for (const ValueRange& range : domain.ranges()) {
+    std::optional<Value> point = range.low && range.isPoint() ? storedFormOf(*range.low, fileType) : std::nullopt;
+    if (!point) return {};
+    points.push_back(std::move(*point));
+  }
+  return points;
 }
 
 // The rows below `rows` that are in none of the ranges.
@@ -88,30 +105,32 @@ std::vector<bool> Pruner::provenFilters(const TableFile& file, size_t group) con
 }
 
 std::vector<RowRange> Pruner::candidateRows(const TableFile& file, size_t group,
-                                            FunctionRef<std::vector<Zone>(size_t)> zonesOf) const {
-  const FileFooter& footer = *file.data.footer;
+                                            FunctionRef<GroupReader*()> reader) const {
+  const uint64_t rows = file.data.footer->groupRows(group);
   std::vector<RowRange> ruledOut;
   for (const auto& [field, domain] : required_) {
     const FieldSpec& wanted = spec_.fields[field];
-    const size_t* column = std::get_if<size_t>(&file.columns[wanted.index]);
-    if (!column || domain.contains(valuesOf(field, file, group))) continue;
-    const Type& fileType = footer.columns()[*column].type;
-    if (fileType.is(TypeKind::kUnknown)) continue;
-    for (const Zone& zone : zonesOf(*column)) {
-      if (domain.overlaps(domainOf(zone.values, fileType, wanted.type))) continue;
+    const StoredField stored = locateField(file, wanted);
+    if (!stored.hasStatistics() || domain.contains(valuesOf(field, file, group))) continue;
+    if (const std::vector<Value> points = pointsOf(domain, stored.type); !points.empty()) {
+      const std::vector<RowRange> without = reader()->rowsWithout(stored.number, points);
+      if (rowsOutside(without, rows).empty()) return {};
+      ruledOut.insert(ruledOut.end(), without.begin(), without.end());
+    }
+    for (const Zone& zone : reader()->zones(stored.number)) {
+      if (domain.overlaps(domainOf(zone.values, stored.type, wanted.type))) continue;
       ruledOut.push_back({zone.firstRow, zone.firstRow + zone.rows});
     }
   }
-  return rowsOutside(std::move(ruledOut), footer.groupRows(group));
+  return rowsOutside(std::move(ruledOut), rows);
 }
 
 Domain Pruner::valuesOf(size_t field, const TableFile& file, size_t group) const {
   const FieldSpec& wanted = spec_.fields[field];
-  const ColumnSource& source = file.columns[wanted.index];
-  if (const Value* value = std::get_if<Value>(&source)) return Domain::ofValues(wanted.type, {value, 1});
-  const FileFooter& footer = *file.data.footer;
-  const size_t column = std::get<size_t>(source);
-  return domainOf(footer.groupSummary(group, column), footer.columns()[column].type, wanted.type);
+  const StoredField stored = locateField(file, wanted);
+  if (stored.constant) return Domain::ofValues(wanted.type, {&*stored.constant, 1});
+  if (!stored.hasStatistics()) return Domain::all(wanted.type);
+  return domainOf(file.data.footer->groupSummary(group, stored.number), stored.type, wanted.type);
 }
 
 }  // namespace rubato

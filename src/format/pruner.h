@@ -17,10 +17,9 @@ class Pruner {
   bool mayPass(const TableFile& file, size_t group) const;
   // For each filter, whether every row of the group passes it.
   std::vector<bool> provenFilters(const TableFile& file, size_t group) const;
-  // The rows of the group that are in no zone that the filters rule out, in order. `zonesOf` takes a column
-  // of the file, and is called only where the group's own statistics leave room for a gain.
-  std::vector<RowRange> candidateRows(const TableFile& file, size_t group,
-                                      FunctionRef<std::vector<Zone>(size_t)> zonesOf) const;
+  // The rows of the group that neither its zones nor its Bloom filters rule out, in order. `reader` is called
+  // only where the group's own statistics leave room for a gain.
+  std::vector<RowRange> candidateRows(const TableFile& file, size_t group, FunctionRef<GroupReader*()> reader) const;
 
  private:
   struct Constraint {

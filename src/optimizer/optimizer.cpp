@@ -93,6 +93,7 @@ PlanPtr optimize(PlanPtr plan, PlanIds& ids, const OptimizerSettings& settings,
   plan = orderAndLower(reshape(normalize(std::move(plan), context), outputs, context), outputs, context);
   if (settings.pushdownFilters) plan = pushDownSubplans(plan, context);
   if (settings.optionalRules) plan = shareSubplans(plan, context);
+  plan = pushDownSubfields(plan, context);
   if (firedRules) *firedRules = context.firedRules();
   return plan;
 }

@@ -56,6 +56,7 @@ PlanPtr fuseSubplans(const PlanPtr& plan, RuleContext& context);
 PlanPtr summarizeEarly(const PlanPtr& plan, RuleContext& context);
 PlanPtr shareSubplans(const PlanPtr& plan, RuleContext& context);
 PlanPtr pushDownSubplans(const PlanPtr& plan, RuleContext& context);
+PlanPtr pushDownSubfields(const PlanPtr& plan, RuleContext& context);
 PlanPtr orderJoins(const PlanPtr& plan, RuleContext& context);
 PlanPtr aggregateBeforeJoins(const PlanPtr& plan, RuleContext& context);
 
@@ -70,6 +71,7 @@ PlanPtr pruneColumns(const PlanPtr& plan, const Columns& wanted, Narrowing narro
 #define RUBATO_PASS_STEPS(X)                       \
   X(kPushDownFilter, "push_down_filter")           \
   X(kInferPredicates, "infer_predicates")          \
+  X(kPushDownSubfields, "push_down_subfields") \
   X(kDeriveFromOr, "derive_from_or")               \
   X(kOuterJoinToInner, "outer_join_to_inner")      \
   X(kLeftJoinToAnti, "left_join_to_anti")          \

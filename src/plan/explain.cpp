@@ -130,7 +130,12 @@ class PlanPrinter {
     const std::string columns = list(std::span(scan.columns).first(scan.outputCount));
     const ExprPtr filter = scan.filters.empty() ? nullptr : makeAnd(scan.filters);
     const std::optional<std::string> remote = scan.table->remoteQuery(scan);
-    return fmt::format("Scan {} [{}]{}{}", scan.table->name().toString(), columns, clause("where", filter),
+    std::string subfields;
+    for (const ScanColumn& column : scan.columns) {
+      const std::string parts = scan.table->describeSubfields(column.tableIndex);
+      if (!parts.empty()) subfields += (subfields.empty() ? " subfields: " : ", ") + parts;
+    }
+    return fmt::format("Scan {} [{}]{}{}{}", scan.table->name().toString(), columns, clause("where", filter), subfields,
                        remote ? " remote: " + *remote : "");
   }
 

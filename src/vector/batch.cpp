@@ -1,5 +1,6 @@
 #include "vector/batch.h"
 
+#include "vector/vector_builder.h"
 #include "vector/vector_ops.h"
 
 namespace rubato {
@@ -50,7 +51,7 @@ void narrowColumns(std::vector<VectorPtr>& columns, Rows rows) {
 void Batch::loadColumn(size_t index) const {
   const Vector& lazy = *columns_[index];
   if (rows_ == 0) {
-    columns_[index] = Vector::flat(lazy.type(), 0);
+    columns_[index] = VectorBuilder(lazy.type()).finish();
     return;
   }
   columns_[index] = lazy.loader()->load(lazy.buffer() ? lazy.indices() : nullptr, rows_);

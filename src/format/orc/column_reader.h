@@ -1,20 +1,32 @@
 #pragma once
 
-#include <functional>
-
 #include "format/file_format.h"
-#include "format/orc/value_reader.h"
+#include "format/orc/metadata.h"
 
 namespace rubato::orc {
 
-// Gives a column's row index, or null if it has none. Called only when a reader has rows to jump.
-using RowIndexSource = std::function<const RowIndex*()>;
+// One stripe, as one thread reads it. The tail and the file outlive it, and it outlives its column readers.
+class OpenStripe {
+ public:
+  OpenStripe(const FileTail& tail, const StripeLocation& stripe, const InputFile& file);
 
-// Adds rows to values: NULLs, and jumps to the row groups of `stride` rows each.
-std::unique_ptr<ColumnReader> makeColumnReader(const StripeColumn& column, ValueReaderPtr values,
-                                               uint64_t stride, RowIndexSource index);
+  const FileTail& tail() const { return tail_; }
+  uint64_t rows() const { return rows_; }
+  StreamSource& source() { return source_; }
+  const StripeFooter& footer() const { return footer_; }
+  // Null unless the column has an entry for each row group.
+  const RowIndex* rowIndex(uint32_t id);
 
-// Whether any row of the column is NULL.
-bool hasNulls(const StripeColumn& column);
+ private:
+  const FileTail& tail_;
+  uint64_t rows_;
+  StreamSource source_;
+  StripeFooter footer_;
+  std::vector<std::unique_ptr<RowIndex>> indexes_;
+};
+
+// For a node with only structs above it. `defaultZone` is the writer's if the stripe names none.
+std::unique_ptr<ColumnReader> makeColumnReader(OpenStripe& stripe, uint32_t id, const Subfields& used,
+                                               ZoneId defaultZone);
 
 }  // namespace rubato::orc

@@ -9,17 +9,6 @@ constexpr Bytes kMagic = "ORC";
 constexpr uint64_t kMaxMessageSize = 256 << 20;
 constexpr uint64_t kMaxBlockSize = 16 << 20;
 constexpr uint64_t kMaxStripeRows = 0xFFFF'FFFF;
-constexpr uint64_t kMaxTypes = 1 << 20;
-
-PodVector<uint8_t> readMessage(StreamSource& source, FileRange range) {
-  PodVector<uint8_t> message = Stream(source, range).takeUpTo(kMaxMessageSize + 1);
-  if (message.size() > kMaxMessageSize) damaged("a part of its metadata is larger than 256 MB");
-  return message;
-}
-
-Bytes bytesOf(const PodVector<uint8_t>& message) {
-  return {reinterpret_cast<const char*>(message.data()), message.size()};
-}
 
 // Cuts `size` bytes from the front of `rest`.
 FileRange takeRange(FileRange& rest, uint64_t size, std::string_view fault) {
@@ -107,120 +96,6 @@ StripeLocation parseStripe(Bytes message, FileRange& rest) {
   return {streams, takeRange(rest, footerSize, kFault), rows};
 }
 
-enum class OrcType : uint8_t {
-  kBoolean,
-  kByte,
-  kShort,
-  kInt,
-  kLong,
-  kFloat,
-  kDouble,
-  kString,
-  kBinary,
-  kTimestamp,
-  kList,
-  kMap,
-  kStruct,
-  kUnion,
-  kDecimal,
-  kDate,
-  kVarchar,
-  kChar,
-  kOther,
-};
-
-struct TypeNode {
-  OrcType kind = OrcType::kBoolean;
-  std::vector<uint64_t> children;
-  std::vector<Bytes> names;
-  uint64_t length = 0;
-  uint64_t precision = 0;
-  uint64_t scale = 0;
-};
-
-TypeNode parseType(Bytes message) {
-  TypeNode node;
-  for (ProtoReader reader(message); reader.next();) {
-    if (reader.field() == 1) {
-      node.kind = static_cast<OrcType>(std::min(reader.integer(), static_cast<uint64_t>(OrcType::kOther)));
-    }
-    if (reader.field() == 2) reader.appendIntegers(node.children);
-    if (reader.field() == 3) node.names.push_back(reader.bytes());
-    if (reader.field() == 4) node.length = reader.integer();
-    if (reader.field() == 5) node.precision = reader.integer();
-    if (reader.field() == 6) node.scale = reader.integer();
-    if (node.children.size() > kMaxTypes || node.names.size() > kMaxTypes) damaged("it has too many columns");
-  }
-  return node;
-}
-
-Type decimalType(const TypeNode& node) {
-  // Hive 0.11 gave each value its own scale, and the column none.
-  if (node.precision == 0) return Type::unknown();
-  if (node.precision > Type::kMaxDecimalPrecision || node.scale > node.precision) {
-    damaged(fmt::format("decimal({},{}) is not a type", node.precision, node.scale));
-  }
-  return Type::decimal(static_cast<int32_t>(node.precision), static_cast<int32_t>(node.scale));
-}
-
-Type sqlType(const TypeNode& node) {
-  constexpr uint64_t kMaxCharLength = 65536;
-  const bool bounded = node.length > 0 && node.length < Type::kUnbounded;
-  const int32_t length = bounded ? static_cast<int32_t>(node.length) : Type::kUnbounded;
-  switch (node.kind) {
-    case OrcType::kBoolean:
-      return Type::boolean();
-    case OrcType::kByte:
-      return Type::tinyint();
-    case OrcType::kShort:
-      return Type::smallint();
-    case OrcType::kInt:
-      return Type::integer();
-    case OrcType::kLong:
-      return Type::bigint();
-    case OrcType::kFloat:
-      return Type::real();
-    case OrcType::kDouble:
-      return Type::doublePrecision();
-    case OrcType::kString:
-      return Type::varchar();
-    case OrcType::kVarchar:
-      return Type::varchar(length);
-    case OrcType::kChar:
-      return bounded && node.length <= kMaxCharLength ? Type::character(length) : Type::varchar();
-    case OrcType::kBinary:
-      return Type::varbinary();
-    case OrcType::kTimestamp:
-      return Type::timestamp(9);
-    case OrcType::kDate:
-      return Type::date();
-    case OrcType::kDecimal:
-      return decimalType(node);
-    default:
-      return Type::unknown();
-  }
-}
-
-void addColumns(const std::vector<Bytes>& types, FileTail& tail) {
-  if (types.empty()) damaged("it has no schema");
-  tail.typeCount = types.size();
-  const TypeNode root = parseType(types[0]);
-  if (root.kind != OrcType::kStruct) {
-    tail.columns.push_back({"_col0", sqlType(root)});
-    tail.columnIds.push_back(0);
-    return;
-  }
-  if (root.names.size() != root.children.size()) damaged("its columns and their names differ in number");
-  uint64_t previous = 0;
-  for (size_t i = 0; i < root.children.size(); ++i) {
-    const uint64_t id = root.children[i];
-    if (id <= previous || id >= types.size()) damaged("its schema is not a tree");
-    tail.columns.push_back({std::string(root.names[i]), sqlType(parseType(types[id]))});
-    tail.columnIds.push_back(static_cast<uint32_t>(id));
-    previous = id;
-  }
-}
-
 void parseFooter(Bytes message, FileRange content, FileTail& tail) {
   std::vector<Bytes> types;
   std::optional<uint64_t> rows;
@@ -230,9 +105,10 @@ void parseFooter(Bytes message, FileRange content, FileTail& tail) {
     if (reader.field() == 6) rows = reader.integer();
     if (reader.field() == 8) tail.rowIndexStride = reader.integer();
     if (reader.field() == 9) tail.writer.id = reader.integer();
+    if (reader.field() == 12) tail.writer.software = reader.bytes();
     if (types.size() > kMaxTypes) damaged("it has too many columns");
   }
-  addColumns(types, tail);
+  tail.schema = parseSchema(types);
   uint64_t stripeRows = 0;
   for (const StripeLocation& stripe : tail.stripes) stripeRows += stripe.rows;
   if (rows && *rows != stripeRows) damaged("its stripes do not add up to its number of rows");
@@ -245,12 +121,12 @@ void indexStripeStatistics(FileTail& tail) {
   for (ProtoReader stripes(tail.statistics); matches && stripes.next();) {
     if (stripes.field() != 1) continue;
     std::vector<FileRange>& ranges = tail.stripeStatistics.emplace_back();
-    for (ProtoReader columns(stripes.bytes()); ranges.size() <= tail.typeCount && columns.next();) {
+    for (ProtoReader columns(stripes.bytes()); ranges.size() <= tail.schema.nodes.size() && columns.next();) {
       if (columns.field() != 1) continue;
       const Bytes column = columns.bytes();
       ranges.push_back({static_cast<uint64_t>(column.data() - tail.statistics.data()), column.size()});
     }
-    matches = ranges.size() == tail.typeCount && tail.stripeStatistics.size() <= tail.stripes.size();
+    matches = ranges.size() == tail.schema.nodes.size() && tail.stripeStatistics.size() <= tail.stripes.size();
   }
   if (!matches || tail.stripeStatistics.size() != tail.stripes.size()) tail.stripeStatistics.clear();
 }
@@ -273,6 +149,7 @@ void parseEncoding(Bytes message, ColumnLayout& column) {
   for (ProtoReader reader(message); reader.next();) {
     if (reader.field() == 1) kind = reader.integer();
     if (reader.field() == 2) column.dictionarySize = reader.integer();
+    if (reader.field() == 3) column.bloomEncoding = reader.integer();
   }
   if (kind > 3) damaged("a column has an unknown encoding");
   column.hasDictionary = kind % 2 == 1;
@@ -280,6 +157,12 @@ void parseEncoding(Bytes message, ColumnLayout& column) {
 }
 
 }  // namespace
+
+PodVector<uint8_t> readMessage(StreamSource& source, FileRange range) {
+  PodVector<uint8_t> message = Stream(source, range).takeUpTo(kMaxMessageSize + 1);
+  if (message.size() > kMaxMessageSize) damaged("a part of its metadata is larger than 256 MB");
+  return message;
+}
 
 FileTail readFileTail(const InputFile& file) {
   FileRange content{0, file.size()};

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "catalog/table.h"
+#include "format/orc/schema.h"
 #include "format/orc/stream.h"
 
 // The messages of an ORC file, checked as they are parsed. Enumerators have the format's numbers.
@@ -19,10 +19,13 @@ struct StripeLocation {
 
 struct Writer {
   static constexpr uint64_t kJava = 0;
+  static constexpr uint64_t kCpp = 1;
 
   uint64_t id = kJava;
   // Rises with each fault that the writer has had fixed.
   uint64_t version = 0;
+  // As in "1.7.2"; empty in older files.
+  std::string software;
 };
 
 // Everything at the end of the file.
@@ -31,16 +34,19 @@ struct FileTail {
   Writer writer;
   uint64_t rowIndexStride = 0;
   std::vector<StripeLocation> stripes;
-  std::vector<ColumnSchema> columns;
-  // For each of `columns`, its number among all the nodes of the type tree.
-  std::vector<uint32_t> columnIds;
-  size_t typeCount = 0;
+  Schema schema;
 
   // Left unparsed until asked for: a query wants few of them.
   std::string statistics;
   // Ranges of `statistics`, by stripe and column id. Empty if the file has none.
   std::vector<std::vector<FileRange>> stripeStatistics;
 };
+
+// The plain bytes of a stream that holds one message.
+PodVector<uint8_t> readMessage(StreamSource& source, FileRange range);
+inline Bytes bytesOf(const PodVector<uint8_t>& message) {
+  return {reinterpret_cast<const char*>(message.data()), message.size()};
+}
 
 FileTail readFileTail(const InputFile& file);
 
@@ -55,18 +61,21 @@ enum class StreamKind : uint8_t {
   kDictionaryData = 3,
   kSecondary = 5,
   kRowIndex = 6,
+  kOldBloomFilter = 7,
+  kBloomFilter = 8,
 };
 
 enum class RleVersion : uint8_t { kV1, kV2 };
 
 // How one stripe stores one node of the type tree. A stream that is missing is empty.
 struct ColumnLayout {
-  static constexpr size_t kStreamKinds = 7;
+  static constexpr size_t kStreamKinds = 9;
 
   FileRange streams[kStreamKinds];
   RleVersion rle = RleVersion::kV1;
   bool hasDictionary = false;
   uint64_t dictionarySize = 0;
+  uint64_t bloomEncoding = 0;
 
   FileRange stream(StreamKind kind) const { return streams[static_cast<size_t>(kind)]; }
   bool has(StreamKind kind) const { return stream(kind).size > 0; }

@@ -1,93 +1,82 @@
 #include "format/file_format.h"
+#include "format/nested_columns.h"
+#include "format/orc/bloom_filter.h"
 #include "format/orc/column_reader.h"
-#include "format/orc/metadata.h"
 #include "format/orc/statistics.h"
+#include "format/orc/value_reader.h"
 
 namespace rubato::orc {
 namespace {
 
+// The top-level columns are numbered first, and then every node by its id.
+uint32_t idOf(const Schema& schema, size_t column) {
+  const size_t count = schema.columnIds.size();
+  return column < count ? schema.columnIds[column] : static_cast<uint32_t>(column - count);
+}
+
 class StripeReader final : public GroupReader {
  public:
   StripeReader(const FileTail& tail, const StripeLocation& stripe, const InputFile& file)
-      : tail_(tail),
-        rows_(stripe.rows),
-        source_{file, tail.compression},
-        footer_(readStripeFooter(source_, stripe, tail.typeCount)),
-        indexes_(tail.columns.size()) {
-    const bool rootIsStruct = tail.columnIds.empty() || tail.columnIds[0] != 0;
-    if (rootIsStruct && hasNulls({source_, footer_.columns[0], Type::unknown(), rows_})) {
-      fail(ErrorCode::kNotSupported, "ORC files in which whole rows are NULL are not supported");
-    }
-  }
+      : tail_(tail), stripe_(tail, stripe, file) {}
 
   std::vector<Zone> zones(size_t column) override {
-    const RowIndex* index = rowIndex(column);
+    const uint32_t id = idOf(tail_.schema, column);
+    const RowIndex* index = stripe_.rowIndex(id);
     if (!index) return {};
-    const bool inUtc = !footer_.timeZone.empty() && isUtc(footer_.timeZone);
+    const bool inUtc = isUtc(stripe_.footer().timeZone);
     std::vector<Zone> zones;
     zones.reserve(index->size());
-    for (uint64_t first = 0; first < rows_; first += tail_.rowIndexStride) {
-      const uint64_t rows = std::min(tail_.rowIndexStride, rows_ - first);
+    for (uint64_t first = 0; first < stripe_.rows(); first += tail_.rowIndexStride) {
+      const uint64_t rows = std::min(tail_.rowIndexStride, stripe_.rows() - first);
       const Bytes statistics = index->statistics(zones.size());
-      zones.push_back(
-          {first, rows, summarize(statistics, tail_.columns[column].type, rows, tail_.writer, inUtc)});
+      zones.push_back({first, rows, summarize(statistics, tail_.schema.nodes[id].type, rows, tail_.writer, inUtc)});
     }
     return zones;
   }
 
+  std::vector<RowRange> rowsWithout(size_t column, std::span<const Value> values) override {
+    return rowGroupsWithout(stripe_, idOf(tail_.schema, column), values);
+  }
+
+  void setOptions(const ReadOptions& options) override { defaultZone_ = options.orcZone; }
+
   std::unique_ptr<ColumnReader> column(const FieldSpec& field) override {
-    const size_t index = field.index;
-    const ColumnSchema& schema = tail_.columns[index];
-    if (schema.type.is(TypeKind::kUnknown)) {
-      fail(ErrorCode::kNotSupported, "The type of ORC column '{}' is not supported", schema.name);
-    }
-    const StripeColumn column{source_, layout(index), schema.type, rows_};
-    return makeColumnReader(column, makeValueReader(column), tail_.rowIndexStride,
-                            [this, index] { return rowIndex(index); });
+    return makeColumnReader(stripe_, idOf(tail_.schema, field.index), partsOf(field), defaultZone_);
   }
 
  private:
-  const ColumnLayout& layout(size_t column) const { return footer_.columns[tail_.columnIds[column]]; }
-
-  ValueReaderPtr makeValueReader(const StripeColumn& column) const {
-    if (column.type.physical() == Physical::kString) return makeStringReader(column);
-    if (column.layout.hasDictionary)
-      damaged(fmt::format("a column of type {} has a dictionary", column.type));
-    if (column.type.is(TypeKind::kDecimal)) return makeDecimalReader(column);
-    if (column.type.is(TypeKind::kTimestamp)) return makeTimestampReader(column, footer_.timeZone);
-    return makeNumberReader(column);
-  }
-
-  // Null unless the column has an entry for each row group.
-  const RowIndex* rowIndex(size_t column) {
-    const uint64_t stride = tail_.rowIndexStride;
-    if (stride == 0) return nullptr;
-    std::unique_ptr<RowIndex>& index = indexes_[column];
-    if (!index) index = std::make_unique<RowIndex>(source_, layout(column).stream(StreamKind::kRowIndex));
-    return index->size() == (rows_ + stride - 1) / stride ? index.get() : nullptr;
-  }
-
   const FileTail& tail_;
-  uint64_t rows_;
-  StreamSource source_;
-  StripeFooter footer_;
-  std::vector<std::unique_ptr<RowIndex>> indexes_;
+  OpenStripe stripe_;
+  ZoneId defaultZone_ = kUtcZone;
 };
 
 class OrcFooter final : public FileFooter {
  public:
-  explicit OrcFooter(const InputFile& file) : tail_(readFileTail(file)) {}
+  explicit OrcFooter(const InputFile& file) : tail_(readFileTail(file)) {
+    for (const uint32_t id : tail_.schema.columnIds) columns_.push_back({node(id).name, node(id).type});
+  }
 
-  const std::vector<ColumnSchema>& columns() const override { return tail_.columns; }
+  const std::vector<ColumnSchema>& columns() const override { return columns_; }
   size_t groupCount() const override { return tail_.stripes.size(); }
   uint64_t groupRows(size_t group) const override { return tail_.stripes[group].rows; }
   uint64_t seekStride(size_t /*group*/) const override { return tail_.rowIndexStride; }
 
+  std::optional<size_t> fieldNumber(size_t column, std::span<const size_t> path) const override {
+    uint32_t id = idOf(tail_.schema, column);
+    for (const size_t field : path) {
+      if (node(id).isUnion) return std::nullopt;
+      id = node(id).children[field];
+    }
+    return columns_.size() + id;
+  }
+
   ValueSummary groupSummary(size_t group, size_t column) const override {
-    if (tail_.stripeStatistics.empty()) return {};
-    const FileRange range = tail_.stripeStatistics[group][tail_.columnIds[column]];
-    return summarize(Bytes(tail_.statistics).substr(range.offset, range.size), tail_.columns[column].type,
-                     groupRows(group), tail_.writer, /*inUtc=*/false);
+    const uint32_t id = idOf(tail_.schema, column);
+    return summarize(statistics(group, id), node(id).type, groupRows(group), tail_.writer, /*inUtc=*/false);
+  }
+
+  uint64_t elementsPerRow(size_t group, size_t column) const override {
+    return mostValues(group, idOf(tail_.schema, column)) / std::max<uint64_t>(groupRows(group), 1);
   }
 
   std::unique_ptr<GroupReader> openGroup(size_t group, const InputFile& file) const override {
@@ -95,7 +84,24 @@ class OrcFooter final : public FileFooter {
   }
 
  private:
+  const SchemaNode& node(uint32_t id) const { return tail_.schema.nodes[id]; }
+
+  // Empty if the file has none.
+  Bytes statistics(size_t group, uint32_t id) const {
+    if (tail_.stripeStatistics.empty()) return {};
+    const FileRange range = tail_.stripeStatistics[group][id];
+    return Bytes(tail_.statistics).substr(range.offset, range.size);
+  }
+
+  uint64_t mostValues(size_t group, uint32_t id) const {
+    if (node(id).problem) return 0;
+    uint64_t most = valueCountOf(statistics(group, id));
+    for (const uint32_t child : node(id).children) most = std::max(most, mostValues(group, child));
+    return most;
+  }
+
   FileTail tail_;
+  std::vector<ColumnSchema> columns_;
 };
 
 }  // namespace

@@ -55,6 +55,8 @@ class ProtoReader {
     expect(wireType_ == kBytes);
     return bytes_;
   }
+  // The bytes of a field of any kind; none for a varint.
+  Bytes payload() const { return wireType_ == kVarint ? Bytes() : bytes_; }
   // The values of a repeated integer field, packed or not.
   template <typename List>
   void appendIntegers(List& list) const {

@@ -88,7 +88,7 @@ Bound parseDecimal(Bytes text, const Type& type) {
   return Value::ofInteger(type, *value);
 }
 
-Bounds decimalBounds(Bytes message, const Type& type, Writer writer) {
+Bounds decimalBounds(Bytes message, const Type& type, const Writer& writer) {
   if (writer.id == Writer::kJava && writer.version == kVersionWithBadDecimals &&
       type.precision() <= Type::kMaxShortDecimalPrecision) {
     return {};
@@ -110,7 +110,7 @@ Bounds timestampBounds(Bytes message, const Type& type, bool inUtc) {
 }
 
 // Writers differ on the padding of char, and varbinary has no bounds.
-Bounds boundsOf(std::span<const Bytes> parts, const Type& type, uint64_t values, Writer writer, bool inUtc) {
+Bounds boundsOf(std::span<const Bytes> parts, const Type& type, uint64_t values, const Writer& writer, bool inUtc) {
   if (type.isInteger()) return integerBounds(parts[2], type);
   if (type.isFloating()) return floatingBounds(parts[3], type);
   if (type.is(TypeKind::kVarchar)) return stringBounds(parts[4], type);
@@ -123,7 +123,14 @@ Bounds boundsOf(std::span<const Bytes> parts, const Type& type, uint64_t values,
 
 }  // namespace
 
-ValueSummary summarize(Bytes statistics, const Type& type, uint64_t rows, Writer writer, bool inUtc) {
+uint64_t valueCountOf(Bytes statistics) {
+  for (ProtoReader reader(statistics); reader.next();) {
+    if (reader.field() == 1) return reader.integer();
+  }
+  return 0;
+}
+
+ValueSummary summarize(Bytes statistics, const Type& type, uint64_t rows, const Writer& writer, bool inUtc) {
   if (writer.version < kFirstSoundVersion) return {};
   std::optional<uint64_t> values;
   bool hasNull = false;

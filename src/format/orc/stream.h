@@ -24,8 +24,10 @@ struct FileRange {
 // What the row index records for one row group. Each stream and decoder of a column takes its part in turn.
 class SeekPositions {
  public:
-  explicit SeekPositions(std::span<const uint64_t> positions) : rest_(positions) {}
+  explicit SeekPositions(std::span<const uint64_t> positions, uint64_t group = 0) : rest_(positions), group_(group) {}
 
+  // The columns inside this one look up their own positions by it.
+  uint64_t group() const { return group_; }
   uint64_t take() {
     if (rest_.empty()) damaged("a row index entry has too few positions");
     const uint64_t position = rest_.front();
@@ -35,6 +37,7 @@ class SeekPositions {
 
  private:
   std::span<const uint64_t> rest_;
+  uint64_t group_;
 };
 
 // What the streams that one thread reads from one file have in common.

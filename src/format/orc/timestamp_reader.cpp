@@ -4,12 +4,6 @@
 namespace rubato::orc {
 namespace {
 
-ZoneId writerZone(const std::string& name) {
-  const std::optional<ZoneId> zone = isUtc(name) ? kUtcZone : findZone(name);
-  if (!zone) fail(ErrorCode::kHiveBadData, "The ORC file was written in an unknown time zone: {}", name);
-  return *zone;
-}
-
 int64_t startOf2015(ZoneId zone) {
   constexpr int64_t kClock = toDays({2015, 1, 1}) * kSecondsPerDay;
   return kClock - lenientOffset(zone, kClock);
@@ -28,11 +22,11 @@ int64_t decodeNanos(int64_t stored) {
 // Seconds count from the start of 2015 in the writer's time zone. The value is what its clock showed.
 class TimestampReader final : public FlatValueReader {
  public:
-  TimestampReader(const StripeColumn& column, const std::string& timeZone)
+  TimestampReader(const StripeColumn& column, ZoneId zone)
       : FlatValueReader(column.type),
         secondDecoder_(column.integers(StreamKind::kData, Sign::kSigned)),
         nanoDecoder_(column.integers(StreamKind::kSecondary, Sign::kUnsigned)),
-        zone_(writerZone(timeZone)),
+        zone_(zone),
         epoch_(startOf2015(zone_)) {}
 
   void seek(SeekPositions& positions) override {
@@ -51,6 +45,12 @@ class TimestampReader final : public FlatValueReader {
     nanoDecoder_.read(selection, nanos_.resize(selection.count));
     auto* values = out.mutableValues<Int128>();
     for (uint32_t i = 0; i < selection.count; ++i) values[i] = toPicos(seconds_[i], decodeNanos(nanos_[i]));
+    if (!type().isZoned()) return;
+    for (Int128& value : std::span(values, selection.count)) {
+      const Timestamp instant = Timestamp::fromPicos(value);
+      if (!ZonedTimestamp::isInRange(instant.micros)) damaged("a timestamp is out of range");
+      value = ZonedTimestamp{instant}.pack();
+    }
   }
 
   Int128 toPicos(int64_t stored, int64_t nanos) const {
@@ -75,12 +75,16 @@ class TimestampReader final : public FlatValueReader {
 
 }  // namespace
 
-bool isUtc(std::string_view timeZone) {
-  return timeZone.empty() || timeZone == "UTC" || timeZone == "GMT" || timeZone == "Etc/UTC";
+bool isUtc(std::string_view timeZone) { return timeZone == "UTC" || timeZone == "GMT" || timeZone == "Etc/UTC"; }
+
+ZoneId findWriterZone(const std::string& name) {
+  const std::optional<ZoneId> zone = isUtc(name) ? kUtcZone : findZone(name);
+  if (!zone) fail(ErrorCode::kHiveBadData, "The ORC file was written in an unknown time zone: {}", name);
+  return *zone;
 }
 
-ValueReaderPtr makeTimestampReader(const StripeColumn& column, const std::string& writerTimeZone) {
-  return std::make_unique<TimestampReader>(column, writerTimeZone);
+ValueReaderPtr makeTimestampReader(const StripeColumn& column, ZoneId writerZone) {
+  return std::make_unique<TimestampReader>(column, writerZone);
 }
 
 }  // namespace rubato::orc

@@ -12,6 +12,7 @@ VectorPtr FlatValueReader::read(const Selection& selection, const OutputRows& ro
                  rows.nulls->as<uint8_t>(), rows.count);
     vector->setNulls(rows.nulls);
   }
+  complete(*vector);
   return vector;
 }
 
@@ -19,6 +20,7 @@ VectorPtr FlatValueReader::allNull(uint32_t count) {
   MutableVectorPtr vector = Vector::flat(type_, count);
   std::memset(vector->mutableValues<void>(), 0, count * widthOf(vector->physical()));
   std::memset(vector->mutableNulls(), 1, count);
+  complete(*vector);
   return vector;
 }
 

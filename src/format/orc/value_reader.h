@@ -6,6 +6,7 @@
 #include "format/orc/integer_decoder.h"
 #include "format/orc/metadata.h"
 #include "format/orc/selection.h"
+#include "type/session_time.h"
 #include "vector/vector.h"
 
 namespace rubato::orc {
@@ -15,11 +16,14 @@ struct StripeColumn {
   StreamSource& source;
   const ColumnLayout& layout;
   Type type;
+  // It has no more values than this.
   uint64_t rows;
+  // Whether its vectors get NULLs for the rows or unions around it.
+  bool inheritsNulls = false;
 
   Stream open(StreamKind kind) const { return {source, layout.stream(kind)}; }
   IntegerDecoder integers(StreamKind kind, Sign sign) const { return {open(kind), layout.rle, sign}; }
-  bool mayHaveNulls() const { return layout.has(StreamKind::kPresent); }
+  bool mayHaveNulls() const { return inheritsNulls || layout.has(StreamKind::kPresent); }
 };
 
 // The rows of the vector that values are read into.
@@ -52,6 +56,8 @@ class FlatValueReader : public ValueReader {
   VectorPtr allNull(uint32_t count) override;
 
  protected:
+  // Gives an array or map what it needs besides its ranges.
+  virtual void complete(Vector& /*vector*/) {}
   const Type& type() const { return type_; }
   // Writes the selected values to the first rows of `out`.
   virtual void decode(const Selection& selection, Vector& out) = 0;
@@ -64,8 +70,11 @@ class FlatValueReader : public ValueReader {
 ValueReaderPtr makeNumberReader(const StripeColumn& column);
 ValueReaderPtr makeDecimalReader(const StripeColumn& column);
 ValueReaderPtr makeStringReader(const StripeColumn& column);
-ValueReaderPtr makeTimestampReader(const StripeColumn& column, const std::string& writerTimeZone);
+// For a timestamp with time zone, the zone is UTC.
+ValueReaderPtr makeTimestampReader(const StripeColumn& column, ZoneId writerZone);
 
+// By the name in a stripe's footer.
+ZoneId findWriterZone(const std::string& name);
 bool isUtc(std::string_view timeZone);
 
 }  // namespace rubato::orc

@@ -1,6 +1,8 @@
 #include <algorithm>
 
 #include "format/file_format.h"
+#include "format/nested_columns.h"
+#include "format/parquet/bloom_filter.h"
 #include "format/parquet/column_reader.h"
 #include "format/parquet/metadata.h"
 #include "format/parquet/schema.h"
@@ -12,16 +14,6 @@ namespace {
 
 constexpr std::string_view kMagic = "PAR1";
 constexpr std::string_view kEncryptedMagic = "PARE";
-constexpr uint64_t kMaxMetadataBytes = 256 << 20;
-
-PodVector<uint8_t> readMetadata(const InputFile& file, FileRange range) {
-  require(range.offset <= file.size() && range.size <= file.size() - range.offset,
-          "the footer or a page index lies outside the file");
-  require(range.size <= kMaxMetadataBytes, "the footer or a page index is larger than 256 MB");
-  PodVector<uint8_t> bytes(range.size);
-  file.read(range.offset, range.size, bytes.data());
-  return bytes;
-}
 
 FileRange locateFooter(const InputFile& file) {
   uint8_t tail[8];
@@ -44,7 +36,7 @@ class Footer final : public FileFooter {
     bytes_ = readMetadata(file, range);
     metadata_ = parseFileMetadata(bytes_);
     schema_ = interpretSchema(metadata_.schema);
-    for (const FileColumn& column : schema_.columns)
+    for (const FileColumn& column : std::span(schema_.nodes).first(schema_.columnCount))
       columns_.push_back({std::string(column.name), column.type});
     for (RowGroup& group : metadata_.groups) checkGroup(group, range.offset);
   }
@@ -54,8 +46,22 @@ class Footer final : public FileFooter {
   uint64_t groupRows(size_t group) const override { return metadata_.groups[group].rows; }
 
   ValueSummary groupSummary(size_t group, size_t column) const override {
-    if (!isReadable(column)) return {};
-    return summarize(metadata_, schema_.columns[column], chunk(group, column).statistics, groupRows(group));
+    if (!isScalar(column)) return {};
+    return summarize(metadata_, schema_.nodes[column], chunk(group, column).statistics, groupRows(group));
+  }
+
+  std::optional<size_t> fieldNumber(size_t column, std::span<const size_t> path) const override {
+    for (const size_t field : path) column = schema_.nodes[column].children[field];
+    return column;
+  }
+
+  uint64_t elementsPerRow(size_t group, size_t column) const override {
+    const FileColumn& node = schema_.nodes[column];
+    uint64_t most = 0;
+    for (const ColumnChunk& leaf : std::span(metadata_.groups[group].chunks).subspan(node.leaf, node.leafCount)) {
+      most = std::max(most, leaf.entries);
+    }
+    return most / std::max<uint64_t>(groupRows(group), 1);
   }
 
   // Starting in mid-group costs the dictionary and part of a page, which is cheap if pages are small.
@@ -72,36 +78,40 @@ class Footer final : public FileFooter {
   std::unique_ptr<GroupReader> openGroup(size_t group, const InputFile& file) const override;
 
   std::vector<Zone> readZones(const InputFile& file, size_t group, size_t column) const {
-    if (!isReadable(column)) return {};
+    if (!isScalar(column) || chunk(group, column).columnIndex.size == 0) return {};
     const ColumnChunk& indexed = chunk(group, column);
-    if (indexed.inaccessible || indexed.offsetIndex.size == 0 || indexed.columnIndex.size == 0) return {};
-    const std::vector<uint64_t> firstRows = parseOffsetIndex(readMetadata(file, indexed.offsetIndex));
+    const std::vector<uint64_t> firstRows = readPageRows(file, indexed, groupRows(group));
+    if (firstRows.empty()) return {};
     const PodVector<uint8_t> columnIndex = readMetadata(file, indexed.columnIndex);
     const std::vector<Statistics> statistics = parseColumnIndex(columnIndex, firstRows.size());
     std::vector<Zone> zones;
     for (size_t page = 0; page < firstRows.size(); ++page) {
       const uint64_t end = page + 1 < firstRows.size() ? firstRows[page + 1] : groupRows(group);
-      require(firstRows[0] == 0 && firstRows[page] <= end, "the page index is out of order");
       const uint64_t rows = end - firstRows[page];
       if (rows == 0) continue;
       zones.push_back(
-          {firstRows[page], rows, summarize(metadata_, schema_.columns[column], statistics[page], rows)});
+          {firstRows[page], rows, summarize(metadata_, schema_.nodes[column], statistics[page], rows)});
     }
     return zones;
   }
 
-  std::unique_ptr<ColumnReader> openColumn(const InputFile& file, size_t group, size_t column) const {
-    if (!isReadable(column) || chunk(group, column).inaccessible) {
-      fail(ErrorCode::kNotSupported, "Parquet column '{}' {}", columns_[column].name,
-           isReadable(column) ? "is encrypted or in another file" : "has a type that is not supported");
-    }
-    return makeColumnReader(file, schema_.columns[column], chunk(group, column));
+  bool rulesOut(const InputFile& file, size_t group, size_t column, std::span<const Value> values) const {
+    return isScalar(column) && !mayHoldAny(file, schema_.nodes[column], chunk(group, column), values);
+  }
+
+  std::unique_ptr<ColumnReader> openColumn(const InputFile& file, size_t group, const FieldSpec& field,
+                                           ZoneId int96Zone) const {
+    return makeColumnReader({file, schema_, metadata_.groups[group], int96Zone}, schema_.nodes[field.index],
+                            partsOf(field));
   }
 
  private:
-  bool isReadable(size_t column) const { return !columns_[column].type.is(TypeKind::kUnknown); }
+  bool isScalar(size_t column) const {
+    const Type& type = schema_.nodes[column].type;
+    return !type.is(TypeKind::kUnknown) && !type.isNested();
+  }
   const ColumnChunk& chunk(size_t group, size_t column) const {
-    return metadata_.groups[group].chunks[schema_.columns[column].leaf];
+    return metadata_.groups[group].chunks[schema_.nodes[column].leaf];
   }
 
   void checkGroup(RowGroup& group, uint64_t dataEnd) const {
@@ -132,14 +142,20 @@ class RowGroupReader final : public GroupReader {
       : footer_(footer), file_(file), group_(group) {}
 
   std::vector<Zone> zones(size_t column) override { return footer_.readZones(file_, group_, column); }
+  std::vector<RowRange> rowsWithout(size_t column, std::span<const Value> values) override {
+    if (!footer_.rulesOut(file_, group_, column, values)) return {};
+    return {{0, footer_.groupRows(group_)}};
+  }
+  void setOptions(const ReadOptions& options) override { int96Zone_ = options.parquetZone; }
   std::unique_ptr<ColumnReader> column(const FieldSpec& field) override {
-    return footer_.openColumn(file_, group_, field.index);
+    return footer_.openColumn(file_, group_, field, int96Zone_);
   }
 
  private:
   const Footer& footer_;
   const InputFile& file_;
   size_t group_;
+  ZoneId int96Zone_ = kUtcZone;
 };
 
 std::unique_ptr<GroupReader> Footer::openGroup(size_t group, const InputFile& file) const {

@@ -120,16 +120,11 @@ void HybridDecoder::readFlags(uint64_t first, size_t count, uint8_t* out) {
     if (run.packed) {
       unpackFlags(BitOrder::kLittle, run.packed, first + done - run.begin, inRun, out + done);
     } else {
-      require(run.repeated <= 1, "a definition level or boolean is above 1");
+      require(run.repeated <= 1, "a boolean is above 1");
       std::memset(out + done, static_cast<int>(run.repeated), inRun);
     }
     done += inRun;
   }
-}
-
-bool HybridDecoder::startsWithOnes(uint64_t count) {
-  const Run& run = runAt(0);
-  return !run.packed && run.repeated == 1 && run.end >= count;
 }
 
 }  // namespace rubato::parquet

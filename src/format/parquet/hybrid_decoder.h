@@ -16,8 +16,6 @@ class HybridDecoder {
   uint32_t read(const Wanted& wanted, uint32_t* out);
   // Values of one bit, as bytes.
   void readFlags(uint64_t first, size_t count, uint8_t* out);
-  // Whether the data starts with one run of at least `count` ones.
-  bool startsWithOnes(uint64_t count);
 
   struct Run {
     uint64_t begin = 0;

@@ -33,14 +33,23 @@ Annotation fromConvertedType(int32_t converted, int32_t precision, int32_t scale
     case 4:   // ENUM
     case 19:  // JSON
       return {Kind::kText};
+    case 1:
+    case 2:  // MAP_KEY_VALUE, which some writers put in MAP's place
+      return {Kind::kMap};
+    case 3:
+      return {Kind::kList};
     case 5:
       return {Kind::kDecimal, precision, scale};
     case 6:
       return {Kind::kDate};
+    case 7:
+      return {Kind::kTime, 3};
+    case 8:
+      return {Kind::kTime, 6};
     case 9:
-      return {Kind::kTimestamp, 3};
+      return {Kind::kInstant, 3};
     case 10:
-      return {Kind::kTimestamp, 6};
+      return {Kind::kInstant, 6};
     case 11:
     case 12:
     case 13:
@@ -51,10 +60,8 @@ Annotation fromConvertedType(int32_t converted, int32_t precision, int32_t scale
     case 17:
     case 18:
       return {Kind::kSigned, 8 << (converted - 15)};
-    case 20:  // BSON
+    default:  // BSON, INTERVAL
       return {};
-    default:
-      return {Kind::kOther};
   }
 }
 
@@ -67,12 +74,13 @@ Annotation readDecimalType(ThriftReader& in) {
   return decimal;
 }
 
-Annotation readTimestampType(ThriftReader& in) {
-  Annotation timestamp{Kind::kTimestamp};
+Annotation readTimeType(ThriftReader& in, Kind local, Kind inUtc) {
+  Annotation time{local};
   in.fields([&](int id) {
-    if (id == 2) in.fields([&](int unit) { timestamp.precision = 3 * unit; });
+    if (id == 1 && in.boolean()) time.kind = inUtc;
+    if (id == 2) in.fields([&](int unit) { time.precision = 3 * unit; });
   });
-  return timestamp;
+  return time;
 }
 
 Annotation readIntegerType(ThriftReader& in) {
@@ -84,28 +92,35 @@ Annotation readIntegerType(ThriftReader& in) {
   return integer;
 }
 
-Annotation readLogicalType(ThriftReader& in, int id) {
+// Nothing for one that leaves the stored values as they are, or that is newer than this reader.
+std::optional<Annotation> readLogicalType(ThriftReader& in, int id) {
   switch (id) {
     case 1:   // STRING
     case 4:   // ENUM
     case 12:  // JSON
-      return {Kind::kText};
+      return Annotation{Kind::kText};
+    case 2:
+      return Annotation{Kind::kMap};
+    case 3:
+      return Annotation{Kind::kList};
     case 5:
       return readDecimalType(in);
     case 6:
-      return {Kind::kDate};
+      return Annotation{Kind::kDate};
+    case 7:
+      return readTimeType(in, Kind::kTime, Kind::kTime);
     case 8:
-      return readTimestampType(in);
+      return readTimeType(in, Kind::kTimestamp, Kind::kInstant);
     case 10:
       return readIntegerType(in);
-    case 11:  // always NULL
-    case 13:  // BSON
-    case 14:  // UUID
-      return {};
+    case 11:
+      return Annotation{Kind::kAlwaysNull};
+    case 14:
+      return Annotation{Kind::kUuid};
     case 15:
-      return {Kind::kFloat16};
+      return Annotation{Kind::kFloat16};
     default:
-      return {Kind::kOther};
+      return std::nullopt;
   }
 }
 
@@ -168,12 +183,14 @@ void readColumnMetadata(ThriftReader& in, ColumnChunk& chunk) {
   uint64_t dictionary = 0;
   in.fields([&](int id) {
     if (id == 4) chunk.compression = Compression{in.int32()};
+    if (id == 5) chunk.entries = readIfKnown(in).value_or(0);
     if (id == 6) chunk.uncompressedSize = readIfKnown(in).value_or(0);
     if (id == 7) chunk.pages.size = in.count();
     if (id == 9) data = in.count();
     if (id == 11) dictionary = readIfKnown(in).value_or(0);
     if (id == 12) chunk.statistics = readStatistics(in);
     if (id == 13) in.elements([&] { chunk.dataPages += readDataPageCount(in); });
+    if (id == 14) chunk.bloomFilterOffset = readIfKnown(in).value_or(0);
   });
   require(data.has_value(), "a column chunk does not say where it is");
   // Some writers put 0 for no dictionary page.
@@ -222,6 +239,7 @@ void readDataPageHeader(ThriftReader& in, PageHeader& header, bool hasLevels) {
     if (id == 1) header.values = readSize(in);
     if (id == 2) header.encoding = ValueEncoding{in.int32()};
     if (id == 3 && hasLevels) header.definitionEncoding = ValueEncoding{in.int32()};
+    if (id == 4 && hasLevels) header.repetitionEncoding = ValueEncoding{in.int32()};
   });
 }
 

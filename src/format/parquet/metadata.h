@@ -44,15 +44,20 @@ struct Annotation {
     kText,
     kDecimal,
     kDate,
+    kTime,
     kTimestamp,
+    kInstant,  // a timestamp adjusted to UTC
     kSigned,
     kUnsigned,
     kFloat16,
-    kOther
+    kUuid,
+    kAlwaysNull,
+    kList,
+    kMap
   };
 
   Kind kind = Kind::kNone;
-  // Digits of a decimal or of a timestamp's fraction; bits of an integer.
+  // Digits of a decimal or of a time's fraction; bits of an integer.
   int32_t precision = 0;
   int32_t scale = 0;
 };
@@ -85,6 +90,10 @@ struct ColumnChunk {
   FileRange pages;
   FileRange offsetIndex;
   FileRange columnIndex;
+  // 0 if it has none.
+  uint64_t bloomFilterOffset = 0;
+  // Its values, and a mark for each NULL and each empty list.
+  uint64_t entries = 0;
   Compression compression = Compression::kNone;
   // Encrypted, or in another file.
   bool inaccessible = false;
@@ -116,6 +125,7 @@ struct PageHeader {
   uint32_t values = 0;
   ValueEncoding encoding = ValueEncoding::kPlain;
   ValueEncoding definitionEncoding = ValueEncoding::kRle;
+  ValueEncoding repetitionEncoding = ValueEncoding::kRle;
   // Version 2 keeps its levels in front of the values, and never compresses them.
   uint32_t repetitionBytes = 0;
   uint32_t definitionBytes = 0;

@@ -33,7 +33,7 @@ CodecChoice chooseCodec(Compression compression) {
     case Compression::kBrotli:
       return {Codec::kBrotli, 1 << 22};
     case Compression::kLzo:
-      fail(ErrorCode::kNotSupported, "Parquet files compressed with LZO are not supported");
+      return {Codec::kLzoHadoop, 255};
     default:
       fail(ErrorCode::kHiveBadData, "Unknown Parquet compression codec {}", static_cast<int>(compression));
   }
@@ -92,15 +92,15 @@ Page PageReader::load() {
   require(std::max(header_.compressedSize, header_.uncompressedSize) <= kMaxPageBytes,
           "a page is larger than 1 GB");
   Bytes bytes = fetch(nextPage_ - header_.compressedSize, header_.compressedSize);
-  takeBytes(bytes, header_.repetitionBytes);
-  const Bytes levels = takeBytes(bytes, header_.definitionBytes);
+  const Bytes repetition = takeBytes(bytes, header_.repetitionBytes);
+  const Bytes definition = takeBytes(bytes, header_.definitionBytes);
   // Writers leave out the compressed form of nothing.
   if (compression_ == Compression::kNone || !header_.compressed || bytes.empty()) {
-    return {levels, PageBody(window_, bytes)};
+    return {repetition, definition, PageBody(window_, window_, bytes)};
   }
   const uint64_t levelBytes = header_.compressedSize - bytes.size();
   require(levelBytes <= header_.uncompressedSize, kWrongSize);
-  return {levels, uncompress(bytes, header_.uncompressedSize - levelBytes)};
+  return {repetition, definition, uncompress(bytes, header_.uncompressedSize - levelBytes)};
 }
 
 Bytes PageReader::fetch(uint64_t offset, uint64_t size) {
@@ -120,10 +120,10 @@ PageBody PageReader::uncompress(Bytes input, size_t size) {
   if (codec == Codec::kSnappy) {
     const SnappyDecoder decoder(input, output);
     require(decoder.size() == size, kWrongSize);
-    return {uncompressed_, output, decoder};
+    return {window_, uncompressed_, output, decoder};
   }
   require(decompress(codec, input, output) == size, kWrongSize);
-  return {uncompressed_, output};
+  return {window_, uncompressed_, output};
 }
 
 }  // namespace rubato::parquet

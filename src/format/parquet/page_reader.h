@@ -14,8 +14,9 @@ namespace rubato::parquet {
 class PageBody {
  public:
   PageBody() = default;
-  PageBody(BufferPtr owner, Bytes bytes, std::optional<SnappyDecoder> decoder = std::nullopt)
-      : owner_(std::move(owner)), bytes_(bytes), decoder_(decoder) {}
+  // `stored` holds the page as it is in the file, and `owner` holds `bytes`.
+  PageBody(BufferPtr stored, BufferPtr owner, Bytes bytes, std::optional<SnappyDecoder> decoder = std::nullopt)
+      : stored_(std::move(stored)), owner_(std::move(owner)), bytes_(bytes), decoder_(decoder) {}
 
   size_t size() const { return bytes_.size(); }
   const BufferPtr& owner() const { return owner_; }
@@ -26,6 +27,7 @@ class PageBody {
   Bytes take(uint64_t count);
 
  private:
+  BufferPtr stored_;
   BufferPtr owner_;
   Bytes bytes_;
   std::optional<SnappyDecoder> decoder_;
@@ -33,6 +35,7 @@ class PageBody {
 
 struct Page {
   // Of a version 2 data page only; version 1 has them at the front of the body.
+  Bytes repetitionLevels;
   Bytes definitionLevels;
   PageBody body;
 };
@@ -45,7 +48,7 @@ class PageReader {
   // Moves to the next page, which must exist.
   const PageHeader& next();
   const PageHeader& header() const { return header_; }
-  // Good until next() is called. The body's bytes stay for as long as someone holds its owner.
+  // Good while its body lives. The body's bytes stay for as long as someone holds its owner.
   Page load();
 
  private:

@@ -4,6 +4,8 @@
 #include <vector>
 
 #include "format/parquet/metadata.h"
+#include "base/int128.h"
+#include "type/session_time.h"
 #include "type/type.h"
 
 namespace rubato::parquet {
@@ -19,27 +21,53 @@ enum class Conversion : uint8_t {
   kFloat16,
   kMilliseconds,
   kNanoseconds,
+  kInstant,
+  kTime,
   kInt96,
+  kUuid,
+  kNothing,  // the column is always NULL
   kBigEndian,  // a decimal in bytes
   kString,
 };
 
-// A top-level column of a file.
+// Flips between a UUID's bytes, as a big-endian number, and its form in a vector.
+inline constexpr Int128 kUuidBias = static_cast<Int128>(UInt128{1} << 127);
+
+// A column of a file, or a field, element, key or value inside one.
 struct FileColumn {
   std::string_view name;
-  // Unknown if the column cannot be read; what follows then means nothing.
+  // Unknown if it is always NULL, or has a problem.
   Type type;
-  // Its place among the chunks of a row group.
+  // The place of its first leaf among the chunks of a row group.
   size_t leaf = 0;
+
+  // Leaves only.
   StoredType stored = StoredType::kBoolean;
   // Bytes a stored value, counting a boolean as one; 0 for BYTE_ARRAY.
   uint32_t storedWidth = 0;
   Conversion conversion = Conversion::kSame;
+
+  // Whether it can be NULL, if only because a row around it is.
   bool optional = false;
+  // The number of lists around it.
+  uint8_t repetitionLevel = 0;
+  // The definition levels from which the innermost list has an element, and from which this is not NULL.
+  uint8_t slotLevel = 0;
+  uint8_t valueLevel = 0;
+  bool isTopLevel = true;
+  ZoneId int96Zone = kUtcZone;
+
+  size_t leafCount = 0;
+  // Among the schema's nodes; one for each child of the type.
+  std::vector<size_t> children;
+  // Why it cannot be read, as a sentence about it goes on; null if it can.
+  const char* problem = nullptr;
 };
 
 struct FileSchema {
-  std::vector<FileColumn> columns;
+  // The top-level columns come first.
+  std::vector<FileColumn> nodes;
+  size_t columnCount = 0;
   size_t leaves = 0;
 };
 

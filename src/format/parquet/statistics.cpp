@@ -26,6 +26,7 @@ bool boundsFollowSqlOrder(const FileMetadata& file, const FileColumn& column, co
     case Conversion::kUnsigned32:
     case Conversion::kUnsigned64:
     case Conversion::kFloat16:
+    case Conversion::kUuid:
     case Conversion::kString:
       return typeOrdered;
     default:
@@ -63,7 +64,8 @@ ValueSummary summarize(const FileMetadata& file, const FileColumn& column, const
   const bool hasBounds = statistics.min && statistics.max;
   summary.nullCount = column.optional ? statistics.nullCount : 0;
   if (summary.nullCount > rows) summary.nullCount.reset();
-  summary.mayHaveNulls = summary.nullCount != 0U;
+  // Not every writer counts the NULLs of the rows around a field.
+  summary.mayHaveNulls = summary.nullCount != 0U || (column.optional && !column.isTopLevel);
   summary.mayHaveValues = summary.nullCount != rows || hasBounds;
   if (statistics.distinctCount > 0U) summary.distinctValues = statistics.distinctCount;
   if (hasBounds && boundsFollowSqlOrder(file, column, statistics)) setBounds(column, statistics, summary);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "type/time_zone.h"
 #include "vector/vector_ops.h"
 
 namespace rubato::parquet {
@@ -50,6 +51,33 @@ Int128 fromInt96(const uint8_t* from) {
   // back restores them, and keeps every other value within the range of a timestamp.
   const auto microseconds = static_cast<int64_t>(nanoseconds / 1000);
   return (Int128{microseconds} * 1000 + nanoseconds % 1000) * 1000;
+}
+
+void convertInt96(ZoneId zone, const uint8_t* stored, size_t width, const Wanted& wanted, void* out) {
+  if (zone == kUtcZone) return convertEach<Int128>(stored, width, wanted, out, fromInt96);
+  convertEach<Int128>(stored, width, wanted, out, [zone](const uint8_t* from) {
+    return ZonedTimestamp{Timestamp::fromPicos(fromInt96(from)), zone}.clock().toPicos();
+  });
+}
+
+int64_t picosPerUnit(const Type& type) { return static_cast<int64_t>(kPowersOfTen[12 - type.precision()]); }
+
+void convertInstants(const Type& type, const uint8_t* stored, const Wanted& wanted, void* out) {
+  convertEach<Int128>(stored, 8, wanted, out, [unit = picosPerUnit(type)](const uint8_t* from) {
+    constexpr Int128 kLimit = (Int128{1} << 51) * kPicosPerMilli;
+    const Int128 picos = Int128{load<int64_t>(from)} * unit;
+    require(picos >= -kLimit && picos < kLimit, "a timestamp is out of range");
+    return picos << kZoneBits | kUtcZone;
+  });
+}
+
+void convertTimes(const Type& type, const uint8_t* stored, size_t width, const Wanted& wanted, void* out) {
+  const int64_t unit = picosPerUnit(type);
+  convertEach<int64_t>(stored, width, wanted, out, [=, day = kPicosPerDay / unit](const uint8_t* from) {
+    const int64_t time = width == 4 ? load<int32_t>(from) : load<int64_t>(from);
+    require(time >= 0 && time < day, "a time of day is out of range");
+    return time * unit;
+  });
 }
 
 // Two's complement in any number of bytes.
@@ -102,8 +130,18 @@ void convertNumbers(const FileColumn& column, const uint8_t* stored, size_t widt
     case Conversion::kNanoseconds:
       return convertEach<Int128>(stored, width, wanted, out,
                                  [](const uint8_t* from) { return Int128{load<int64_t>(from)} * 1000; });
+    case Conversion::kInstant:
+      return convertInstants(column.type, stored, wanted, out);
+    case Conversion::kTime:
+      return convertTimes(column.type, stored, width, wanted, out);
     case Conversion::kInt96:
-      return convertEach<Int128>(stored, width, wanted, out, fromInt96);
+      return convertInt96(column.int96Zone, stored, width, wanted, out);
+    case Conversion::kUuid:
+      return convertEach<Int128>(stored, width, wanted, out, [](const uint8_t* from) {
+        return fromBigEndian<Int128>(from, sizeof(Int128)) ^ kUuidBias;
+      });
+    case Conversion::kNothing:
+      return require(false, "a column that is always NULL has a value");
     case Conversion::kBigEndian:
       if (column.type.physical() == Physical::kInt64)
         return convertDecimals<int64_t>(stored, width, wanted, out);

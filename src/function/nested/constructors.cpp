@@ -84,4 +84,10 @@ ScalarFunctionPtr fieldReader(const Type& row, size_t field) {
                   [field](const BatchCall& call) { return fieldOf(call.arguments[0], field); });
 }
 
+size_t fieldReadBy(const ScalarFunction& reader) {
+  if (reader.name[0] == '[') return std::stoul(reader.name.substr(1)) - 1;
+  const std::span names = reader.parameterTypes[0].fieldNames();
+  return std::ranges::find(names, std::string_view(reader.name).substr(1)) - names.begin();
+}
+
 }  // namespace rubato

@@ -11,5 +11,7 @@ ScalarFunctionPtr arrayConstructor(const Type& element, size_t count);
 ScalarFunctionPtr rowConstructor(const Type& row);
 // r.name and r[n]. The field counts from 0.
 ScalarFunctionPtr fieldReader(const Type& row, size_t field);
+// The field that such a function reads.
+size_t fieldReadBy(const ScalarFunction& reader);
 
 }  // namespace rubato

@@ -88,6 +88,14 @@ bool isPacked(const Vector& flat) {
   return next == ranges.child()->size();
 }
 
+// Files give their rows so, and the field then needs no copy.
+bool isNullWherever(const Vector& field, const Vector& flatRows) {
+  for (uint32_t row = 0; row < flatRows.size(); ++row) {
+    if (flatRows.nulls()[row] && !field.isNull(row)) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 uint32_t checkedElementCount(uint64_t count) {
@@ -146,7 +154,7 @@ MutableVectorPtr makeRowVector(const Type& type, std::vector<VectorPtr> fields, 
 
 VectorPtr fieldOf(const VectorPtr& rows, size_t field) {
   const VectorPtr& values = rows->leaf().children()[field];
-  if (rows->isFlat() && !rows->nulls()) return slice(values, 0, rows->size());
+  if (rows->isFlat() && (!rows->nulls() || isNullWherever(*values, *rows))) return slice(values, 0, rows->size());
   PodVector<Pick> picks(rows->size());
   for (uint32_t row = 0; row < rows->size(); ++row) {
     picks[row] = {rows->isNull(row) ? Pick::kNull : 0, rows->leafRow(row)};

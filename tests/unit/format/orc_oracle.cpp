@@ -226,7 +226,7 @@ std::string writeFile(const std::vector<std::string>& values, uint64_t stride) {
 std::vector<std::vector<Cell>> readWithLiborc(const std::string& file) {
   const auto reader = orc::createReader(std::make_unique<Input>(file), {});
   const orc::Type& schema = reader->getType();
-  const auto rows = reader->createRowReader();
+  const auto rows = reader->createRowReader(orc::RowReaderOptions().forcedScaleOnHive11Decimal(18));
   const auto batch = rows->createRowBatch(1024);
   std::vector<std::vector<Cell>> columns(schema.getSubtypeCount());
   while (rows->next(*batch)) {

@@ -118,7 +118,7 @@ void expectSameAsLiborc(const std::string& bytes, uint64_t seed) {
   ASSERT_EQ(footer->columns().size(), expected.size());
   std::mt19937_64 random(seed);
   for (size_t column = 0; column < expected.size(); ++column) {
-    if (footer->columns()[column].type.is(TypeKind::kUnknown)) continue;
+    if (footer->columns()[column].type.isNested()) continue;
     SCOPED_TRACE(footer->columns()[column].name);
     uint64_t first = 0;
     for (size_t group = 0; group < footer->groupCount(); first += footer->groupRows(group++)) {
@@ -176,19 +176,6 @@ TEST(OrcReader, AgreesWithLiborcOnPublicFiles) {
   }
 }
 
-TEST(OrcReader, NestedColumnsAreRefusedByName) {
-  const MemoryFile file(writeRandomFile({.rows = 10}));
-  const FileFooterPtr footer = readOrcFooter(file);
-  ASSERT_EQ(footer->columns()[4].type, Type::unknown());
-  try {
-    footer->openGroup(0, file)->column({.index = 4});
-    FAIL();
-  } catch (const Error& error) {
-    EXPECT_EQ(error.code(), ErrorCode::kNotSupported);
-    EXPECT_EQ(error.message(), "The type of ORC column 'list' is not supported");
-  }
-}
-
 TEST(OrcReader, SeeksPastChunksWithoutReadingThem) {
   std::vector<double> values(400'000);
   for (size_t i = 0; i < values.size(); ++i) values[i] = std::sqrt(i);
@@ -238,7 +225,6 @@ std::optional<std::string> errorOf(const std::string& bytes, uint64_t seed = 0) 
     const FileFooterPtr footer = readOrcFooter(file);
     for (size_t group = 0; group < footer->groupCount(); ++group) {
       for (size_t column = 0; column < footer->columns().size(); ++column) {
-        if (footer->columns()[column].type.is(TypeKind::kUnknown)) continue;
         footer->groupSummary(group, column);
         footer->openGroup(group, file)->zones(column);
         for (const Piece& piece : readPieces(*footer, file, group, column, &random)) {

@@ -16,8 +16,6 @@ using library::LogicalType;
 std::shared_ptr<const LogicalType> logicalType(const Annotation& annotation) {
   using Kind = Annotation::Kind;
   switch (annotation.kind) {
-    case Kind::kNone:
-      return LogicalType::None();
     case Kind::kText:
       return LogicalType::String();
     case Kind::kDecimal:
@@ -33,7 +31,7 @@ std::shared_ptr<const LogicalType> logicalType(const Annotation& annotation) {
     case Kind::kFloat16:
       return LogicalType::Float16();
     default:
-      return LogicalType::Time(false, LogicalType::TimeUnit::MICROS);
+      return LogicalType::None();
   }
 }
 

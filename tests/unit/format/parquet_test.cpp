@@ -273,7 +273,7 @@ TEST(Parquet, ReadsThePublicFilesAsTheLibraryDoes) {
     file->read(0, bytes.size(), bytes.data());
     const std::vector<ColumnSchema> columns = readParquetFooter(*file)->columns();
     for (size_t column = 0; column < columns.size(); ++column) {
-      if (columns[column].type.is(TypeKind::kUnknown)) continue;
+      if (columns[column].type.isNested()) continue;
       SCOPED_TRACE(file->path() + " " + columns[column].name);
       ColumnAsRead expected = readWithLibrary(bytes, columns[column].name);
       // Its last value is the year 290000, wrapped around; this is the same day without the wrap.
@@ -354,9 +354,8 @@ TEST(Parquet, KeepsOneDictionaryForAChunk) {
 }
 
 TEST(Parquet, RefusesAColumnOfAnUnsupportedTypeOnlyWhenItIsRead) {
-  ColumnToWrite times = bigints(3, 3);
-  times.annotation.kind = Kind::kOther;
-  const FileInMemory file(writeWithLibrary(times, {}));
+  const ColumnToWrite tooLong{kFixedBytes, 20, {Kind::kDecimal, 40, 0}, true, {Cell()}};
+  const FileInMemory file(writeWithLibrary(tooLong, {}));
   const FileFooterPtr footer = readParquetFooter(file);
   EXPECT_EQ(footer->columns()[0].type, Type::unknown());
   EXPECT_THROW(footer->openGroup(0, file)->column({}), Error);
