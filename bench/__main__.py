@@ -10,6 +10,7 @@ from pathlib import Path
 
 from bench import families, workloads
 from bench.engines import PEERS, rubato
+from bench.estimates import report_errors
 from bench.lab import Lab
 from bench.modes import STUDIES, modes
 from bench.places import CACHE, ROOT
@@ -42,6 +43,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--no-peers", action="store_true", help="time Rubato alone, checking nothing")
     add("--planning", action="store_true", help="time only parsing, binding and optimizing")
     add("--study", choices=STUDIES, help="time Rubato against itself with other settings, not against peers")
+    add("--estimates", action="store_true", help="measure the errors of join estimates as history fills")
     add("--seed", type=positive, default=1, help="of the wrong estimates in --study errors")
     add("--limit", type=positive, default=10, help="seconds after which a study stops a query")
     add("--lab", type=Path, default=CACHE / "lab", help="folder of generated data and queries")
@@ -78,6 +80,9 @@ def run(workload: Workload, arguments: argparse.Namespace) -> bool:
         return time_planning(workload, arguments.repeats)
     with ExitStack() as stack:
         server = stack.enter_context(rubato(workload.data, arguments.threads))
+        if arguments.estimates:
+            report_errors(server, workload)
+            return True
         engines = [server.engine("Rubato", {})]
         if arguments.study:
             limit = {"query_max_execution_time": f"{arguments.limit}s"}

@@ -14,7 +14,7 @@ function(rubato_layer)
 endfunction()
 
 # A layer uses only those before it.
-foreach(layer base type vector sql function expr catalog plan spi binder optimizer exec storage format connector
-              engine server cli)
+foreach(layer base state type vector sql function expr catalog plan spi binder optimizer exec storage format connector
+              learn engine server cli)
   add_subdirectory(${layer})
 endforeach()

@@ -81,7 +81,7 @@ int runStatements(Engine& engine, Session session, const Options& options) {
   Console console(engine, std::move(session),
                   options.outputFormat.empty() ? defaultFormat : options.outputFormat, interactive);
   if (interactive) {
-    runShell(console, stateFolder(options));
+    runShell(console, engine.options().stateFolder);
     return kExitSuccess;
   }
   const std::string script = options.execute ? *options.execute
@@ -91,7 +91,8 @@ int runStatements(Engine& engine, Session session, const Options& options) {
 }
 
 int runCommand(const Options& options) {
-  EngineOptions engineOptions{.threads = options.threads, .dataFolder = options.data};
+  EngineOptions engineOptions{
+      .threads = options.threads, .dataFolder = options.data, .stateFolder = stateFolder(options)};
   ServerOptions serverOptions;
   if (!options.etc.empty()) readEtcFolder(options.etc, engineOptions, serverOptions);
   if (options.port) serverOptions.port = *options.port;

@@ -18,7 +18,8 @@ void addCommonOptions(CLI::App& app, Options& options) {
   app.add_option("--etc", options.etc, "Read config.properties and catalog/*.properties, as Trino does")
       ->check(CLI::ExistingDirectory)
       ->option_text("DIR");
-  app.add_option("--state", options.state, "Keep the shell's history here [$XDG_STATE_HOME/rubato]")
+  app.add_option("--state", options.state,
+                 "Keep what is learned, and the shell's history, here [$XDG_STATE_HOME/rubato]")
       ->option_text("DIR");
   app.add_option("--threads", options.threads, "Threads for a statement [one for each core]")
       ->check(CLI::Range(1, kMaxThreads))

@@ -1,1 +1,1 @@
-rubato_layer(USES binder optimizer exec connector)
+rubato_layer(USES learn binder optimizer exec connector)

@@ -6,7 +6,9 @@
 #include "engine/machine.h"
 #include "engine/statements.h"
 #include "engine/time_limit.h"
+#include "learn/history.h"
 #include "sql/parser.h"
+#include "state/state_folder.h"
 
 namespace rubato {
 namespace {
@@ -17,7 +19,10 @@ constexpr int64_t kTrackedMemoryPercent = 70;
 }  // namespace
 
 Engine::Engine(EngineOptions options)
-    : options_(std::move(options)), threads_(options_.threads > 0 ? options_.threads : usableCores()) {
+    : options_(std::move(options)),
+      threads_(options_.threads > 0 ? options_.threads : usableCores()),
+      state_(std::make_shared<StateFolder>(options_.stateFolder)),
+      history_(std::make_shared<History>(state_)) {
   deepenThreadStacks();
   MemoryPool::process()->setLimit(usableMemory() / 100 * kTrackedMemoryPercent);
   for (const auto& [name, properties] : options_.catalogs) catalogs_[name] = makeConnector(properties);

@@ -37,7 +37,8 @@ ast::Statement parsePreparable(std::string_view sql) {
   return statement;
 }
 
-void executeText(const std::string& sql, const ast::Expressions& parameters, StatementContext& context) {
+ast::Statement bindText(const std::string& sql, const ast::Expressions& parameters,
+                        StatementContext& context) {
   std::vector<Value> values;
   values.reserve(parameters.size());
   for (const ast::ExpressionPtr& parameter : parameters) {
@@ -45,7 +46,7 @@ void executeText(const std::string& sql, const ast::Expressions& parameters, Sta
   }
   context.binding.parameters = std::move(values);
   context.report.executedSql = sql;
-  runStatement(parsePreparable(sql), context);
+  return parsePreparable(sql);
 }
 
 std::string zoneNameOf(const ast::Expression& expression, const StatementContext& context) {
@@ -113,11 +114,19 @@ void run(const ast::Prepare& prepare, StatementContext& context) {
 }
 
 void run(const ast::Execute& execute, StatementContext& context) {
-  executeText(preparedSql(execute.name, context.session), execute.parameters, context);
+  runStatement(bindText(preparedSql(execute.name, context.session), execute.parameters, context), context);
 }
 
 void run(const ast::ExecuteImmediate& execute, StatementContext& context) {
-  executeText(execute.sql, execute.parameters, context);
+  runStatement(bindText(execute.sql, execute.parameters, context), context);
+}
+
+std::optional<ast::Statement> bindExecuted(const ast::Statement& statement, StatementContext& context) {
+  if (const auto* execute = std::get_if<ast::Execute>(&statement.node)) {
+    return bindText(preparedSql(execute->name, context.session), execute->parameters, context);
+  }
+  const auto* immediate = std::get_if<ast::ExecuteImmediate>(&statement.node);
+  return immediate ? std::optional(bindText(immediate->sql, immediate->parameters, context)) : std::nullopt;
 }
 
 void run(const ast::Deallocate& deallocate, StatementContext& context) {

@@ -4,8 +4,10 @@
 
 #include "base/text.h"
 #include "connector/connectors.h"
+#include "engine/history_recorder.h"
 #include "engine/plan_runner.h"
 #include "engine/recursive_queries.h"
+#include "learn/statement_history.h"
 
 namespace rubato {
 namespace {
@@ -105,7 +107,15 @@ Connector& StatementContext::requireSchema(const SchemaName& name) const {
 OptimizerSettings StatementContext::settings() {
   OptimizerSettings settings = session.optimizerSettings();
   settings.estimateSource = estimateSource_.get();
+  settings.history = history();
   return settings;
+}
+
+StatementHistory* StatementContext::history() {
+  if (!history_ && session.property("learning_enabled") == "true") {
+    history_ = std::make_shared<StatementHistory>(engine.history());
+  }
+  return history_.get();
 }
 
 PlanPtr StatementContext::optimized(PlanPtr plan) {
@@ -115,18 +125,25 @@ PlanPtr StatementContext::optimized(PlanPtr plan) {
 
 void StatementContext::runBound(PlanPtr plan, FunctionRef<void(const Batch&)> emit) {
   plan = withRecursionsComputed(plan, *this);
-  runPlan(optimized(std::move(plan)), ids, settings(), query, [&](const Batch& batch) {
-    query.checkCancelled();
-    emit(batch);
-  });
+  HistoryRecorder recorder(history(), observer);
+  runPlan(
+      optimized(std::move(plan)), ids, settings(), query,
+      [&](const Batch& batch) {
+        query.checkCancelled();
+        emit(batch);
+      },
+      &recorder);
 }
 
 void StatementContext::feedBound(const PlanPtr& plan, FunctionRef<void(size_t worker, const Batch&)> feed) {
-  feedPlan(optimized(withRecursionsComputed(plan, *this)), ids, settings(), query,
-           [&](size_t worker, const Batch& batch) {
-             query.checkCancelled();
-             feed(worker, batch);
-           });
+  HistoryRecorder recorder(history(), observer);
+  feedPlan(
+      optimized(withRecursionsComputed(plan, *this)), ids, settings(), query,
+      [&](size_t worker, const Batch& batch) {
+        query.checkCancelled();
+        feed(worker, batch);
+      },
+      &recorder);
 }
 
 void StatementContext::answer(const std::vector<ColumnSchema>& columns, const ValueRows& rows) {

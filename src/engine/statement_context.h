@@ -11,6 +11,9 @@
 
 namespace rubato {
 
+class StageObserver;
+class StatementHistory;
+
 // How a statement that names a table, or a view, takes not finding one. The codes vary as Trino's do.
 struct IfAbsent {
   bool ifExists = false;
@@ -37,6 +40,8 @@ class StatementContext final : private TableResolver {
   SourcePosition position;
   // The view that is being replaced, which its new query must not use.
   std::optional<TableName> replacedView;
+  // Told of the stages of runBound and feedBound; may be null.
+  StageObserver* observer = nullptr;
 
   template <typename... Args>
   [[noreturn]] void refuse(ErrorCode code, fmt::format_string<Args...> format, Args&&... args) const {
@@ -61,6 +66,8 @@ class StatementContext final : private TableResolver {
 
   // The session's, with what the engine supplies to the optimizer.
   OptimizerSettings settings();
+  // Null if learning is off.
+  StatementHistory* history();
   PlanPtr optimized(PlanPtr plan);
   // Optimizes and runs a bound plan.
   void runBound(PlanPtr plan, FunctionRef<void(const Batch&)> emit);
@@ -75,6 +82,7 @@ class StatementContext final : private TableResolver {
   std::vector<std::string> tables(const std::string& catalog, const std::string& schema) override;
 
   SessionTimeScope time_;
+  std::shared_ptr<StatementHistory> history_;
   std::shared_ptr<EstimateSource> estimateSource_;
   std::map<std::vector<std::string>, TablePtr> tablesByName_;
   std::map<std::string, TablePtr> tablesByPath_;

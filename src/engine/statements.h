@@ -5,12 +5,16 @@
 
 namespace rubato {
 
-// Checks the statement's parameters and calls the overload of run() for its kind. A kind
+// Points errors at the statement, and checks that it was given its parameters.
+void beginStatement(const ast::Statement& statement, StatementContext& context);
+// Begins the statement and calls the overload of run() for its kind. A kind
 // without one is NOT_SUPPORTED.
 void runStatement(const ast::Statement& statement, StatementContext& context);
 
 // query_statements.cpp
 void run(const ast::QueryPtr& query, StatementContext& context);
+
+// explain/explain_statement.cpp
 void run(const ast::Explain& explain, StatementContext& context);
 
 // session_statements.cpp
@@ -21,6 +25,8 @@ void run(const ast::SetTimeZone& set, StatementContext& context);
 void run(const ast::Prepare& prepare, StatementContext& context);
 void run(const ast::Execute& execute, StatementContext& context);
 void run(const ast::ExecuteImmediate& execute, StatementContext& context);
+// For EXECUTE and EXECUTE IMMEDIATE: binds the parameters, and gives the statement to run.
+std::optional<ast::Statement> bindExecuted(const ast::Statement& statement, StatementContext& context);
 void run(const ast::Deallocate& deallocate, StatementContext& context);
 void run(const ast::DescribePrepared& describe, StatementContext& context);
 
@@ -45,6 +51,8 @@ void run(const ast::Update& update, StatementContext& context);
 void run(const ast::CreateSchema& create, StatementContext& context);
 void run(const ast::DropSchema& drop, StatementContext& context);
 void run(const ast::CreateTable& create, StatementContext& context);
+// Checks the statement, and gives the plan of its rows.
+PlanPtr bindCreateTableAs(const ast::CreateTable& create, StatementContext& context);
 void run(const ast::Insert& insert, StatementContext& context);
 void run(const ast::DropTable& drop, StatementContext& context);
 void run(const ast::CreateView& create, StatementContext& context);

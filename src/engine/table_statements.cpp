@@ -66,7 +66,20 @@ int64_t write(const PlanPtr& plan, TableSink& table, StatementContext& context) 
   return rows;
 }
 
-int64_t createTable(const ast::CreateTable& create, const TableName& name, StatementContext& context) {
+// Whether the table is there already, which only IF NOT EXISTS allows.
+bool existsAlready(const ast::CreateTable& create, const TableName& name, StatementContext& context) {
+  if (create.orReplace) fail(ErrorCode::kNotSupported, "This connector does not support replacing tables");
+  const bool exists = context.findTable(name) != nullptr;
+  if (exists && !create.ifNotExists) {
+    context.refuse(ErrorCode::kTableAlreadyExists, "{} '{}' already exists",
+                   create.query ? "Destination table" : "Table", name.toString());
+  }
+  return exists;
+}
+
+// With the plan of its query, if it has one.
+std::pair<NewRelation, PlanPtr> bindNewTable(const ast::CreateTable& create, const TableName& name,
+                                             StatementContext& context) {
   NewRelation table{
       .name = name,
       .comment = create.comment,
@@ -77,8 +90,13 @@ int64_t createTable(const ast::CreateTable& create, const TableName& name, State
   if (create.query) table.columns = queryColumns(bound, create.columnAliases);
   declareColumns(create, table, context);
   checkColumns(table.columns, context);
+  return {std::move(table), bound.plan};
+}
+
+int64_t createTable(const ast::CreateTable& create, const TableName& name, StatementContext& context) {
+  const auto [table, plan] = bindNewTable(create, name, context);
   const auto sink = context.requireCatalog(name.catalog).createTable(table, writeSession(context));
-  return write(create.withData ? bound.plan : nullptr, *sink, context);
+  return write(create.withData ? plan : nullptr, *sink, context);
 }
 
 void dropRelation(const TablePtr& table, const StatementContext& context) {
@@ -123,14 +141,15 @@ void run(const ast::DropSchema& drop, StatementContext& context) {
 void run(const ast::CreateTable& create, StatementContext& context) {
   context.report.updateType = "CREATE TABLE";
   const TableName name = qualifyTableName(create.name, context.binding);
-  if (create.orReplace) fail(ErrorCode::kNotSupported, "This connector does not support replacing tables");
-  const bool exists = context.findTable(name) != nullptr;
-  if (exists && !create.ifNotExists) {
-    context.refuse(ErrorCode::kTableAlreadyExists, "{} '{}' already exists",
-                   create.query ? "Destination table" : "Table", name.toString());
-  }
-  const int64_t rows = exists ? 0 : createTable(create, name, context);
+  const int64_t rows = existsAlready(create, name, context) ? 0 : createTable(create, name, context);
   if (create.query) answerCount(rows, context);
+}
+
+PlanPtr bindCreateTableAs(const ast::CreateTable& create, StatementContext& context) {
+  const TableName name = qualifyTableName(create.name, context.binding);
+  context.requireCatalog(name.catalog);
+  existsAlready(create, name, context);
+  return bindNewTable(create, name, context).second;
 }
 
 void run(const ast::Insert& insert, StatementContext& context) {

@@ -97,6 +97,14 @@ std::vector<Column> capturesOf(std::span<const OpenLambda> lambdas) {
   return captures;
 }
 
+VectorPtr applyToValue(const LambdaCall& call) {
+  PodVector<uint32_t> rows(call.rows);
+  std::iota(rows.begin(), rows.end(), 0);
+  return call.lambdas[0]->call({call.arguments[0]}, rows.release(), call.rows, call.errors);
+}
+
+}  // namespace
+
 Lambda closed(const OpenLambda& open, std::span<const Column> captures) {
   std::vector<Column> used = open.parameters;
   used.insert(used.end(), captures.begin(), captures.end());
@@ -106,14 +114,6 @@ Lambda closed(const OpenLambda& open, std::span<const Column> captures) {
       replaceColumns(open.body, [&](ColumnId id) { return makeColumn(lambda.layout[positionOf(id, used)]); });
   return lambda;
 }
-
-VectorPtr applyToValue(const LambdaCall& call) {
-  PodVector<uint32_t> rows(call.rows);
-  std::iota(rows.begin(), rows.end(), 0);
-  return call.lambdas[0]->call({call.arguments[0]}, rows.release(), call.rows, call.errors);
-}
-
-}  // namespace
 
 ExprPtr makeLambdaCall(ScalarFunction function, std::vector<ExprPtr> arguments,
                        std::span<const OpenLambda> lambdas) {

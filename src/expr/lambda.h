@@ -10,6 +10,9 @@ struct OpenLambda {
   ExprPtr body;
 };
 
+// `captures` are all the columns that the body uses beside its parameters.
+Lambda closed(const OpenLambda& open, std::span<const Column> captures);
+
 // A call of a function that has makeLambdaKernel. `arguments` are those before the lambdas.
 ExprPtr makeLambdaCall(ScalarFunction function, std::vector<ExprPtr> arguments,
                        std::span<const OpenLambda> lambdas);

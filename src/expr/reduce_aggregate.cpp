@@ -116,6 +116,7 @@ AggregateFunctionPtr makeReduceAggregate(BoundSignature types, const OpenLambda&
       .name = fmt::format("reduce_agg_{}", input.parameters[0].id),
       .parameterTypes = std::move(types.parameters),
       .resultType = types.result,
+      .lambdas = {std::make_shared<Lambda>(closed(input, {})), std::make_shared<Lambda>(closed(combine, {}))},
       .makeAccumulator = [state = types.result, input = giving(input), combine = giving(combine)] {
         return std::make_unique<Reduction>(state, input, combine);
       }});

@@ -1,5 +1,6 @@
 #include "optimizer/estimates.h"
 
+#include "optimizer/plan_history.h"
 #include "optimizer/plan_tools.h"
 #include "optimizer/statistics.h"
 #include "plan/stage_result.h"
@@ -138,6 +139,10 @@ class Estimator::Memo {
     if (const auto found = known_.find(plan); found != known_.end()) return found->second;
     Statistics result =
         std::visit([&](const auto& operation) { return estimate(*plan, operation); }, plan->operation());
+    if (settings_.history) {
+      if (const double seen = settings_.history->rows(plan, result.rows); seen != result.rows)
+        result.resize(seen);
+    }
     return known_.emplace(plan, std::move(result)).first->second;
   }
 

@@ -1,6 +1,7 @@
 #include "optimizer/optimizer.h"
 
 #include "optimizer/adaptive/plan_edits.h"
+#include "optimizer/normalize.h"
 #include "optimizer/rules.h"
 #include "optimizer/rules/constant_keys.h"
 
@@ -96,6 +97,13 @@ PlanPtr optimize(PlanPtr plan, PlanIds& ids, const OptimizerSettings& settings,
   plan = pushDownSubfields(plan, context);
   if (firedRules) *firedRules = context.firedRules();
   return plan;
+}
+
+PlanPtr normalizedPlan(PlanPtr plan, PlanIds& ids) {
+  const OptimizerSettings defaults;
+  RuleContext context(ids, defaults);
+  const Columns outputs = plan->outputs();
+  return selected(normalize(std::move(plan), context), outputs);
 }
 
 std::vector<std::string_view> ruleNames() {

@@ -35,8 +35,9 @@ class PlanHistory {
   virtual ~PlanHistory() = default;
 
   virtual double rows(const PlanPtr& plan, double estimate) = 0;
-  // `conjuncts` are all those of the inner joins and the filters between them, equalities too. Null if
-  // nothing is known of these tables, or there are too many relations.
+  // `conjuncts` are all those of the inner joins and the filters between them, equalities too; one on a
+  // single relation that is not attached must be in that relation's plan. Null if nothing is known of these
+  // tables, or there are too many relations.
   virtual std::unique_ptr<JoinHistory> joins(std::span<const JoinedRelation> relations,
                                              std::span<const ExprPtr> conjuncts) = 0;
 };

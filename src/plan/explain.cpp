@@ -3,6 +3,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "plan/plan_text.h"
 #include "plan/stage_result.h"
 
 namespace rubato {
@@ -11,30 +12,13 @@ namespace {
 // A longer VALUES is shown by its size alone.
 constexpr size_t kMaxValuesShown = 4;
 
-template <typename Items, typename ToText>
-std::string listOf(const Items& items, ToText toText) {
-  std::string text;
-  for (const auto& item : items) {
-    if (&item != &*std::begin(items)) text += ", ";
-    text += toText(item);
-  }
-  return text;
-}
-
-std::string_view nameOf(JoinKind kind) {
-  constexpr std::string_view kNames[] = {"Inner", "Left", "Right",     "Full",      "Single",
-                                         "Semi",  "Anti", "RightSemi", "RightAnti", "Mark"};
-  return kNames[static_cast<size_t>(kind)];
-}
-
-class PlanPrinter {
+class PlanPrinter : PlanText {
  public:
   PlanPrinter(const PlanIds& ids, FunctionRef<std::string(const Plan&)> remark)
-      : ids_(ids), remark_(remark) {}
+      : PlanText(ids), remark_(remark) {}
 
   std::string print(const Plan& plan) && {
     nameScannedColumns(plan);
-    shown_.clear();
     print(plan, 0);
     return std::move(text_);
   }
@@ -44,15 +28,6 @@ class PlanPrinter {
     return plan.as<Shared>() && !shown_.insert(plan.as<Shared>()->id).second;
   }
 
-  // So that the tables' columns get the plain names, in the order of the scans.
-  void nameScannedColumns(const Plan& plan) {
-    if (isRepeat(plan)) return;
-    if (const auto* scan = plan.as<Scan>()) {
-      for (const ScanColumn& column : scan->columns) name(column.column.id);
-    }
-    for (const PlanPtr& input : plan.inputs()) nameScannedColumns(*input);
-  }
-
   void print(const Plan& plan, size_t depth) {
     text_.append(2 * depth, ' ');
     text_ += std::visit([&](const auto& operation) { return describe(operation); }, plan.operation());
@@ -60,70 +35,6 @@ class PlanPrinter {
     text_ += '\n';
     if (isRepeat(plan)) return;
     for (const PlanPtr& input : plan.inputs()) print(*input, depth + 1);
-  }
-
-  // Columns that share a name get _2, _3 and so on.
-  const std::string& name(ColumnId id) {
-    std::string& name = names_[id];
-    if (!name.empty()) return name;
-    const std::string base = ids_.nameOf(id).empty() ? "expr" : ids_.nameOf(id);
-    int& uses = uses_[base];
-    do {
-      name = ++uses == 1 ? base : fmt::format("{}_{}", base, uses);
-    } while (!taken_.insert(name).second);
-    return name;
-  }
-
-  std::string text(const Column& column) { return name(column.id); }
-  std::string text(const ScanColumn& column) { return text(column.column); }
-  std::string text(const ExprPtr& expr) {
-    return toString(*expr, [this](ColumnId id) { return name(id); });
-  }
-  std::string text(const SortKey& key) {
-    return text(key.column) + (key.descending ? " DESC" : "") + (key.nullsFirst ? " NULLS FIRST" : "");
-  }
-  std::string text(const JoinKey& key) {
-    std::string left = text(key.left);
-    return left + (key.nullsEqual ? " IS NOT DISTINCT FROM " : " = ") + text(key.right);
-  }
-  std::string text(const AggregateCall& call) {
-    std::string result =
-        text(call.output) + " := " + call.function->name + (call.distinct ? "(DISTINCT " : "(");
-    result += (call.arguments.empty() ? "*" : list(call.arguments)) + ")";
-    return result + clause("FILTER", call.filter);
-  }
-  std::string text(const FrameBound& bound) {
-    constexpr std::string_view kNames[] = {"UNBOUNDED PRECEDING", " PRECEDING", "CURRENT ROW", " FOLLOWING",
-                                           "UNBOUNDED FOLLOWING"};
-    return (bound.offset ? text(bound.offset) : "").append(kNames[static_cast<size_t>(bound.kind)]);
-  }
-  // Nothing for the default frame.
-  std::string text(const WindowFrame& frame) {
-    if (frame.unit == FrameUnit::kRange && frame.start.kind == FrameBound::Kind::kUnboundedPreceding &&
-        frame.end.kind == FrameBound::Kind::kCurrentRow) {
-      return "";
-    }
-    constexpr std::string_view kUnits[] = {"ROWS", "RANGE", "GROUPS"};
-    const std::string start = text(frame.start);
-    return fmt::format(" {} BETWEEN {} AND {}", kUnits[static_cast<size_t>(frame.unit)], start,
-                       text(frame.end));
-  }
-  std::string text(const WindowCall& call) {
-    std::string result = text(call.output) + " := " + call.function.name;
-    result += "(" + list(call.arguments) + (call.ignoreNulls ? ") IGNORE NULLS" : ")");
-    result += clause("FILTER", call.filter);
-    return result + text(call.frame);
-  }
-  template <typename T>
-  std::string text(const std::vector<T>& items) {
-    return "[" + list(items) + "]";
-  }
-  template <typename Items>
-  std::string list(const Items& items) {
-    return listOf(items, [&](const auto& item) { return text(item); });
-  }
-  std::string clause(std::string_view keyword, const ExprPtr& expr) {
-    return expr ? fmt::format(" {} {}", keyword, text(expr)) : "";
   }
 
   std::string describe(const Scan& scan) {
@@ -200,9 +111,7 @@ class PlanPrinter {
   }
 
   std::string describe(const Join& join) {
-    const bool cross = join.kind == JoinKind::kInner && join.keys.empty() && !join.condition;
-    std::string line =
-        fmt::format("{}{}Join", join.correlated ? "Correlated" : "", cross ? "Cross" : nameOf(join.kind));
+    std::string line = joinName(join);
     if (!join.keys.empty()) line += " " + text(join.keys);
     line += clause("where", join.condition);
     if (join.kind != JoinKind::kMark) return line;
@@ -215,12 +124,8 @@ class PlanPrinter {
     return head + " from " + list(all.sources);
   }
 
-  const PlanIds& ids_;
   FunctionRef<std::string(const Plan&)> remark_;
   std::string text_;
-  std::unordered_map<ColumnId, std::string> names_;
-  std::unordered_map<std::string, int> uses_;
-  std::unordered_set<std::string> taken_;
   std::unordered_set<uint32_t> shown_;
   std::unordered_map<uint32_t, size_t> sharedNumbers_;
 };

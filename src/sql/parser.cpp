@@ -14,15 +14,14 @@ ast::Statement statement(TokenCursor& tokens);
 
 StatementNode explain(TokenCursor& tokens, Opening&) {
   ast::Explain node{.analyze = tokens.accept("ANALYZE")};
-  if (node.analyze) {
-    node.verbose = tokens.accept("VERBOSE");
-  } else if (tokens.atAny({"TYPE", "FORMAT"}, 1) && tokens.accept("(")) {
+  node.verbose = node.analyze && tokens.accept("VERBOSE");
+  if (tokens.atAny({"TYPE", "FORMAT"}, 1) && tokens.accept("(")) {
     do {
-      if (tokens.expectAny({"TYPE", "FORMAT"}) == "type") {
-        node.type = tokens.expectAny({"LOGICAL", "DISTRIBUTED", "VALIDATE", "IO"});
-      } else {
-        node.format = tokens.expectAny({"TEXT", "GRAPHVIZ", "JSON"});
-      }
+      const bool isType = tokens.expectAny({"TYPE", "FORMAT"}) == "type";
+      const std::string value(isType ? tokens.expectAny({"LOGICAL", "DISTRIBUTED", "VALIDATE", "IO"})
+                                     : tokens.expectAny({"TEXT", "GRAPHVIZ", "JSON"}));
+      // The first of a kind holds.
+      if (std::string& option = isType ? node.type : node.format; option.empty()) option = value;
     } while (tokens.accept(","));
     tokens.expect(")");
   }

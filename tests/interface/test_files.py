@@ -60,13 +60,13 @@ def test_pushdown_shows_in_the_plan_and_the_rows_scanned(tmp_path: Path, suffix:
     write_table(tmp_path / f"t.{suffix}", n=list(range(10_000)), digit=[n % 10 for n in range(10_000)])
     sql = "SELECT sum(n) FROM t WHERE digit = 7"
     with serve("--data", tmp_path) as server:
-        for enabled, scanned, filtering_node in ("true", 1000, "Scan"), ("false", 10_000, "Filter"):
+        for enabled, scanned, filtering_node in ("true", 1000, "ScanFilter"), ("false", 10_000, "Filter"):
             cursor = server.cursor(session_properties={"hive.pushdown_filter_enabled": enabled})
             assert cursor.execute(sql).fetchall() == [[5_002_000]]
             assert cursor.stats["processedRows"] == scanned
             [[plan]] = cursor.execute(f"EXPLAIN {sql}").fetchall()
             [line] = [line for line in plan.splitlines() if "digit = " in line]
-            assert line.split()[0] == filtering_node
+            assert f" {filtering_node}[" in line
 
 
 @pytest.fixture(params=["--data", "working directory"])

@@ -56,7 +56,8 @@ AggregateFunctionPtr withOrderedInput(const AggregateFunctionPtr& function, std:
                                                             .parameterTypes = function->parameterTypes,
                                                             .resultType = function->resultType,
                                                             .zeroWhenEmpty = function->zeroWhenEmpty,
-                                                            .keepsNulls = function->keepsNulls});
+                                                            .keepsNulls = function->keepsNulls,
+                                                            .lambdas = function->lambdas});
   for (const ArgumentOrder& key : order) {
     ordered->name += fmt::format("_by_{}{}{}", key.argument + 1, key.direction.descending ? "_desc" : "",
                                  key.direction.nullsFirst ? "_nulls_first" : "");

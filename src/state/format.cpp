@@ -1,0 +1,52 @@
+#include "state/format.h"
+
+#include <fmt/format.h>
+
+namespace rubato::state {
+namespace {
+
+// "Rbto", in the file's header.
+constexpr int64_t kApplicationId = 0x5262746F;
+
+// docs/state.md describes the tables.
+constexpr const char* kSteps[] = {
+    R"(CREATE TABLE history_tables (
+         table_key INTEGER PRIMARY KEY, entries INTEGER NOT NULL, written INTEGER NOT NULL);
+       CREATE TABLE history (
+         table_key INTEGER NOT NULL, subplan_key INTEGER NOT NULL,
+         rows REAL NOT NULL, exact INTEGER NOT NULL, seconds REAL NOT NULL, seen INTEGER NOT NULL,
+         PRIMARY KEY (table_key, subplan_key)) WITHOUT ROWID;)",
+};
+
+size_t usableVersion(Database& database, size_t newest) {
+  Statement header = database.prepare(
+      "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) "
+      "FROM pragma_application_id, pragma_user_version");
+  header.step();
+  const auto version = static_cast<size_t>(header.integer(1));
+  const bool empty = header.integer(0) == 0 && version == 0 && header.integer(2) == 0;
+  if (!empty && header.integer(0) != kApplicationId)
+    throw DatabaseError("the file belongs to another program");
+  if (version > newest) throw DatabaseError("the file has a newer format");
+  return version;
+}
+
+}  // namespace
+
+std::span<const char* const> formatSteps() { return kSteps; }
+
+void migrate(Database& database, std::span<const char* const> steps) {
+  if (usableVersion(database, steps.size()) == steps.size()) return;
+  database.execute("BEGIN IMMEDIATE");
+  try {
+    // Another process may have got there first.
+    for (const char* step : steps.subspan(usableVersion(database, steps.size()))) database.execute(step);
+    database.execute(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; COMMIT",
+                                 kApplicationId, steps.size()));
+  } catch (const DatabaseError& error) {
+    if (!error.damaged()) database.execute("ROLLBACK");
+    throw;
+  }
+}
+
+}  // namespace rubato::state
