@@ -153,6 +153,7 @@ class MetadataTable final : public ConnectorTable {
   std::string version() const override {
     return fmt::to_string(std::chrono::system_clock::now().time_since_epoch().count());
   }
+  bool allowsSampling() const override { return false; }
   double estimateRows() const override { return kBatchRows; }
   ColumnEstimate estimateColumn(size_t) const override { return {}; }
   bool acceptsFilters() const override { return true; }

@@ -7,6 +7,7 @@
 #include "engine/statements.h"
 #include "engine/time_limit.h"
 #include "learn/history.h"
+#include "optimizer/sampling/table_knowledge.h"
 #include "sql/parser.h"
 #include "state/state_folder.h"
 
@@ -24,6 +25,7 @@ Engine::Engine(EngineOptions options)
       state_(std::make_shared<StateFolder>(options_.stateFolder)),
       history_(std::make_shared<History>(state_)) {
   deepenThreadStacks();
+  tableKnowledge_ = std::make_shared<TableKnowledge>();
   MemoryPool::process()->setLimit(usableMemory() / 100 * kTrackedMemoryPercent);
   for (const auto& [name, properties] : options_.catalogs) catalogs_[name] = makeConnector(properties);
   if (!options_.dataFolder.empty()) catalogs_["hive"] = makeFolderConnector(options_.dataFolder);

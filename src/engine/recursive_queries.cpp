@@ -22,6 +22,7 @@ class ComputedTable final : public ConnectorTable {
   const std::vector<ColumnSchema>& columns() const override { return original_->columns(); }
   std::string version() const override { return original_->version(); }
   bool isTemporary() const override { return true; }
+  bool allowsSampling() const override { return false; }
   double estimateRows() const override { return static_cast<double>(rows_); }
   ColumnEstimate estimateColumn(size_t /*index*/) const override { return {}; }
 

@@ -58,6 +58,7 @@ constexpr SessionProperty kProperties[] = {
     {"query_max_execution_time", "100d", {}, kTimeLimit, Kind::kDuration},
     {"query_max_run_time", "100d", {}, kTimeLimit, Kind::kDuration},
     {"result_cache_enabled", "true", {}, kReserved},
+    {"sampled_estimates_enabled", "true", {}, "Estimate from samples and sketches, not from footers alone"},
 };
 
 std::optional<int32_t> parseCount(std::string_view text) {

@@ -8,6 +8,7 @@
 #include "engine/plan_runner.h"
 #include "engine/recursive_queries.h"
 #include "learn/statement_history.h"
+#include "optimizer/sampling/estimate_source.h"
 
 namespace rubato {
 namespace {
@@ -15,6 +16,11 @@ namespace {
 int64_t nowInMicros() {
   using namespace std::chrono;
   return duration_cast<microseconds>(system_clock::now().time_since_epoch()).count();
+}
+
+// Every subquery is a join too.
+bool hasJoin(const Plan& plan) {
+  return plan.as<Join>() || std::ranges::any_of(plan.inputs(), [](const PlanPtr& input) { return hasJoin(*input); });
 }
 
 }  // namespace
@@ -106,6 +112,8 @@ Connector& StatementContext::requireSchema(const SchemaName& name) const {
 
 OptimizerSettings StatementContext::settings() {
   OptimizerSettings settings = session.optimizerSettings();
+  if (!estimateSource_ && session.property("sampled_estimates_enabled") == "true")
+    estimateSource_ = std::make_shared<EstimateSource>(engine.tableKnowledge(), query);
   settings.estimateSource = estimateSource_.get();
   settings.history = history();
   return settings;
@@ -120,7 +128,9 @@ StatementHistory* StatementContext::history() {
 
 PlanPtr StatementContext::optimized(PlanPtr plan) {
   query.checkCancelled();
-  return optimize(std::move(plan), ids, settings(), &report.firedRules);
+  const OptimizerSettings chosen = settings();
+  if (chosen.estimateSource && hasJoin(*plan)) chosen.estimateSource->allowSampling();
+  return optimize(std::move(plan), ids, chosen, &report.firedRules);
 }
 
 void StatementContext::runBound(PlanPtr plan, FunctionRef<void(const Batch&)> emit) {

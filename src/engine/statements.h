@@ -33,6 +33,10 @@ void run(const ast::DescribePrepared& describe, StatementContext& context);
 // show_statements.cpp
 void run(const ast::Show& show, StatementContext& context);
 
+// statistics_statements.cpp
+void run(const ast::ShowStats& show, StatementContext& context);
+void run(const ast::Analyze& analyze, StatementContext& context);
+
 // show_create.cpp
 void run(const ast::ShowCreate& show, StatementContext& context);
 
@@ -48,6 +52,8 @@ void run(const ast::Delete& remove, StatementContext& context);
 void run(const ast::Update& update, StatementContext& context);
 
 // table_statements.cpp
+// The result of a statement that says how many rows it dealt with.
+void answerCount(int64_t rows, StatementContext& context);
 void run(const ast::CreateSchema& create, StatementContext& context);
 void run(const ast::DropSchema& drop, StatementContext& context);
 void run(const ast::CreateTable& create, StatementContext& context);

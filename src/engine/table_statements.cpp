@@ -43,11 +43,6 @@ std::vector<ColumnSchema> queryColumns(const BoundQuery& bound, std::span<const 
   return columns;
 }
 
-void answerCount(int64_t rows, StatementContext& context) {
-  context.report.updateCount = rows;
-  context.answer({{"rows", Type::bigint()}}, {{Value::bigint(rows)}});
-}
-
 WriteSession writeSession(const StatementContext& context) {
   return {context.query, context.session.properties()};
 }
@@ -104,6 +99,11 @@ void dropRelation(const TablePtr& table, const StatementContext& context) {
 }
 
 }  // namespace
+
+void answerCount(int64_t rows, StatementContext& context) {
+  context.report.updateCount = rows;
+  context.answer({{"rows", Type::bigint()}}, {{Value::bigint(rows)}});
+}
 
 void run(const ast::CreateSchema& create, StatementContext& context) {
   context.report.updateType = "CREATE SCHEMA";

@@ -77,7 +77,7 @@ struct ScanPlan {
       : spec(std::move(scanSpec)),
         query(context),
         pruner(spec),
-        splits(cutSplits(candidateGroups(files, pruner, query.progress()), query.workers())) {}
+        splits(cutSplits(candidateGroups(files, pruner, query.progress()), spec.forSample ? 1 : query.workers())) {}
 
   ScanSpec spec;
   QueryContext& query;

@@ -1,18 +1,21 @@
 #include "optimizer/estimates.h"
 
+#include <cmath>
+#include <deque>
+
+#include "optimizer/estimate_errors.h"
+#include "optimizer/key_links.h"
 #include "optimizer/plan_history.h"
 #include "optimizer/plan_tools.h"
-#include "optimizer/statistics.h"
-#include "plan/stage_result.h"
+#include "optimizer/sampling/estimate_source.h"
 
 namespace rubato {
 namespace {
 
 // An anti join is written because some rows are expected to lack a match, whatever the keys suggest.
 constexpr double kMinUnmatched = 0.1;
-constexpr uint32_t kSampledRows = 32;
-// Integers that spread wider are hashes, and their range says nothing of their number.
-constexpr double kWidestKeyRange = 0x1p36;
+// Of the columns that joins have made equal, so many are remembered.
+constexpr size_t kMaxOrigins = 4;
 
 ColumnStatistics unknownColumn(ColumnId id, const void* source, double rows) {
   const double most = std::max(rows, 1.0);
@@ -32,6 +35,7 @@ ColumnStatistics withId(ColumnStatistics column, ColumnId id) {
 
 // Widens a column's statistics to those of more rows.
 void include(ColumnStatistics& column, const ColumnStatistics& more) {
+  column = column.withoutSample();
   column.domain = std::max(column.domain, more.domain);
   column.distinct = std::max(column.distinct, more.distinct);
   column.guessed |= more.guessed;
@@ -44,37 +48,12 @@ void include(ColumnStatistics& column, const ColumnStatistics& more) {
   }
 }
 
-void setRange(ColumnStatistics& column, const Type& type, std::optional<NumberRange> range) {
-  column.range = range;
-  if (range && !type.isFloating()) column.domain = std::min(column.domain, range->high - range->low + 1);
-  column.distinct = column.domain;
-}
-
-// A stage's integers are most often a selection from the keys of a table, whose range a few rows show.
-void sampleRange(const Vector& vector, ColumnStatistics& column) {
-  if (!vector.type().isInteger() && !vector.type().is(TypeKind::kDate)) return;
-  std::optional<NumberRange> range;
-  const uint32_t samples = std::min(vector.size(), kSampledRows);
-  for (uint64_t i = 0; i < samples; ++i) {
-    const auto row = static_cast<uint32_t>(i * vector.size() / samples);
-    if (vector.isNull(row)) continue;
-    const auto value = static_cast<double>(vector.at<int64_t>(row));
-    range = range ? NumberRange{std::min(range->low, value), std::max(range->high, value)}
-                  : NumberRange{value, value};
-  }
-  if (!range || range->high - range->low > kWidestKeyRange) return;
-  setRange(column, vector.type(), range);
-  column.domain = range->high - range->low + 1;
-  column.sourceRows = std::max(column.sourceRows, column.domain);
-}
-
-ColumnStatistics fromFooters(const Scan& scan, const ScanColumn& scanned, double rows) {
-  const ColumnEstimate estimate = scan.table->estimateColumn(scanned.tableIndex);
+ColumnStatistics columnOfScan(const Scan& scan, const ScanColumn& scanned, const ColumnEstimate& estimate, double rows) {
   ColumnStatistics column = unknownColumn(scanned.column.id, &scan, rows);
   column.nullFraction = estimate.nullFraction;
   const std::optional<double> low = estimate.min ? numberOf(*estimate.min) : std::nullopt;
   const std::optional<double> high = estimate.max ? numberOf(*estimate.max) : std::nullopt;
-  if (low && high && *low <= *high) setRange(column, scanned.column.type, NumberRange{*low, *high});
+  if (low && high && *low <= *high) column.setRange(scanned.column.type, NumberRange{*low, *high});
   if (estimate.distinctValues) {
     column.domain = std::clamp(*estimate.distinctValues, 1.0, column.domain);
     column.guessed = false;
@@ -83,86 +62,145 @@ ColumnStatistics fromFooters(const Scan& scan, const ScanColumn& scanned, double
   return column;
 }
 
-// How the two sides of a join meet.
-struct Matching {
-  // The share of all pairs that match.
-  double selectivity = 1;
-  // The shares of each side's rows whose keys the other side has.
-  double keyed[2] = {1, 1};
-};
+// The columns that joins have made equal, as they were before.
+using Origins = std::vector<ColumnStatistics>;
 
-// `both` has the columns of both sides, and is narrowed to what the matching pairs have.
-Matching matchingOf(const Plan& plan, const Statistics& left, const Statistics& right, Statistics& both) {
-  const ColumnSet leftColumns(plan.input(0)->outputs());
-  Matching matching;
-  Exprs others;
-  std::vector<std::pair<std::pair<const void*, const void*>, CompositeKey>> composites;
-  Exprs conjuncts = conjunctsOf(*plan.as<Join>());
-  append(conjuncts, conjunctsOf(plan.as<Join>()->markTest));
-  for (const ExprPtr& conjunct : conjuncts) {
-    const std::optional<Equality> equality = asEqualityAcross(*conjunct, leftColumns);
-    if (!equality) {
-      others.push_back(conjunct);
-      continue;
+Origins originsOf(const ColumnStatistics& column) { return column.origins ? *column.origins : Origins{column.measured()}; }
+
+// How the two sides of a join meet.
+class Matching {
+ public:
+  Matching(const Plan& plan, const Statistics& left, const Statistics& right) : sides_{&left, &right} {
+    const ColumnSet leftColumns(plan.input(0)->outputs());
+    Exprs conjuncts = conjunctsOf(*plan.as<Join>());
+    append(conjuncts, conjunctsOf(plan.as<Join>()->markTest));
+    for (const ExprPtr& conjunct : conjuncts) {
+      if (const std::optional<Equality> equality = asEqualityAcross(*conjunct, leftColumns)) {
+        keys_.push_back({{withoutRelabeling(equality->left), withoutRelabeling(equality->right)},
+                         {originsOf(left.of(*equality->left)), originsOf(right.of(*equality->right))},
+                         equality->nullsEqual});
+      } else {
+        others_.push_back(conjunct);
+      }
     }
-    const ColumnStatistics a = left.of(*equality->left);
-    const ColumnStatistics b = right.of(*equality->right);
-    const double selectivity = equalitySelectivity(a, b);
-    const double domain = std::min(domainAgainst(a, b), domainAgainst(b, a));
-    matching.selectivity *= selectivity;
-    matching.keyed[0] = std::min(matching.keyed[0], b.distinct * selectivity);
-    matching.keyed[1] = std::min(matching.keyed[1], a.distinct * selectivity);
-    const std::pair sources(a.source, b.source);
-    auto composite =
-        std::ranges::find_if(composites, [&](const auto& entry) { return entry.first == sources; });
-    if (composite == composites.end()) composite = composites.insert(composite, {sources, {}});
-    composite->second.add(a, b);
-    for (const ExprPtr& side : {withoutRelabeling(equality->left), withoutRelabeling(equality->right)}) {
-      ColumnStatistics* column = side->is(ExprKind::kColumn) ? both.find(side->column) : nullptr;
+    KeyLinks links;
+    for (size_t i = 0; i < keys_.size(); ++i) {
+      for (const ColumnStatistics& a : keys_[i].origins[0]) {
+        for (const ColumnStatistics& b : keys_[i].origins[1]) links.add(0, {&a, &b, i, keys_[i].nullsEqual});
+      }
+    }
+    links.estimate(true);
+    keySelectivity_ = std::exp(links.logSelectivity([](size_t /*partner*/) { return true; }));
+  }
+
+  // Returns the share of all pairs that match. `both` has the columns of both sides, and is narrowed to
+  // what those pairs have.
+  double narrow(Statistics& both, std::deque<Origins>& kept) const {
+    for (const Key& key : keys_) narrowKey(key, both, kept);
+    return keySelectivity_ * (others_.empty() ? 1 : applyConjuncts(others_, both));
+  }
+
+  // The share of one side's rows whose keys the other side has.
+  double keyedShare(size_t side) const {
+    const Statistics& other = *sides_[1 - side];
+    Columns columns;
+    double computed = 1;
+    for (const Key& key : keys_) {
+      const Expr& expr = *key.exprs[1 - side];
+      if (expr.is(ExprKind::kColumn)) {
+        addIfAbsent(columns, columnOf(expr));
+      } else {
+        computed *= other.of(expr).distinct;
+      }
+    }
+    return std::min(std::min(computed * other.distinctValues(columns), other.rows) * keySelectivity_, 1.0);
+  }
+
+ private:
+  struct Key {
+    std::array<ExprPtr, 2> exprs;
+    std::array<Origins, 2> origins;
+    bool nullsEqual = false;
+  };
+
+  void narrowKey(const Key& key, Statistics& both, std::deque<Origins>& kept) const {
+    Origins& origins = kept.emplace_back(key.origins[0]);
+    append(origins, key.origins[1]);
+    std::ranges::sort(origins, {}, [](const ColumnStatistics& one) { return std::pair(one.distinct, one.id); });
+    origins.resize(std::min(origins.size(), kMaxOrigins));
+    const double domain = std::ranges::min(origins, {}, &ColumnStatistics::domain).domain;
+    const double distinct = std::min({sides_[0]->of(*key.exprs[0]).distinct, sides_[1]->of(*key.exprs[1]).distinct, domain});
+    for (const ExprPtr& expr : key.exprs) {
+      ColumnStatistics* column = expr->is(ExprKind::kColumn) ? both.find(expr->column) : nullptr;
       if (!column) continue;
       column->domain = domain;
-      column->distinct = std::min({a.distinct, b.distinct, domain});
+      column->distinct = distinct;
+      column->origins = &origins;
+      if (!key.nullsEqual) column->nullFraction = 0;
     }
   }
-  for (const auto& [sources, composite] : composites) matching.selectivity *= composite.correction();
-  matching.selectivity *= applyConjuncts(others, both);
-  return matching;
+
+  std::array<const Statistics*, 2> sides_;
+  std::vector<Key> keys_;
+  Exprs others_;
+  double keySelectivity_ = 1;
+};
+
+// For the side of an outer join that is NULL in a share of the rows, which its sample knows nothing of.
+void pad(std::span<ColumnStatistics> columns, double share) {
+  for (ColumnStatistics& column : columns) {
+    column = column.withoutSample();
+    column.nullFraction += (1 - column.nullFraction) * std::clamp(share, 0.0, 1.0);
+  }
 }
 
 }  // namespace
 
 class Estimator::Memo {
  public:
-  explicit Memo(const OptimizerSettings& settings) : settings_(settings) {}
+  explicit Memo(const OptimizerSettings& settings) : source_(settings.estimateSource), history_(settings.history) {}
 
   const Statistics& of(const PlanPtr& plan) {
     if (const auto found = known_.find(plan); found != known_.end()) return found->second;
     Statistics result =
         std::visit([&](const auto& operation) { return estimate(*plan, operation); }, plan->operation());
-    if (settings_.history) {
-      if (const double seen = settings_.history->rows(plan, result.rows); seen != result.rows)
-        result.resize(seen);
+    if (history_ && !plan->as<Project>() && !plan->as<Materialized>() && !plan->as<Values>()) {
+      const double seen = history_->rows(plan, result.rows);
+      if (seen != result.rows) result.resize(seen);
     }
     return known_.emplace(plan, std::move(result)).first->second;
   }
 
  private:
-  static Statistics estimate(const Plan&, const Scan& scan) {
-    Statistics result{scan.table->estimateRows(), {}};
-    for (const ScanColumn& column : scan.columns)
-      result.columns.push_back(fromFooters(scan, column, result.rows));
+  Statistics estimate(const Plan&, const Scan& scan) {
+    Statistics result{source_ ? source_->rows(scan.table) : scan.table->estimateRows(), {}};
+    const Sample* sample = source_ ? source_->sample(scan.table) : nullptr;
+    result.columns.reserve(scan.columns.size());
+    for (const ScanColumn& scanned : scan.columns) {
+      const size_t index = scanned.tableIndex;
+      ColumnStatistics& column = result.columns.emplace_back(
+          source_ ? columnOfScan(scan, scanned, source_->column(scan.table, index), result.rows)
+                  : columnOfScan(scan, scanned, scan.table->estimateColumn(index), result.rows));
+      column.view = sample ? sample->whole() : nullptr;
+      column.sampleIndex = static_cast<uint32_t>(index);
+    }
     if (!scan.filters.empty()) result.resize(result.rows * applyConjuncts(scan.filters, result));
     return result;
   }
 
   static Statistics estimate(const Plan& plan, const Values& values) {
-    return unknownColumns(plan, static_cast<double>(values.rows.size()));
+    Statistics result = unknownColumns(plan, static_cast<double>(values.rows.size()));
+    for (ColumnStatistics& column : result.columns) column.selection = true;
+    return result;
   }
 
-  static Statistics estimate(const Plan& plan, const Materialized& materialized) {
+  Statistics estimate(const Plan& plan, const Materialized& materialized) {
     Statistics result = unknownColumns(plan, static_cast<double>(materialized.result->rows()));
-    for (size_t i = 0; i < result.columns.size() && result.rows > 0; ++i) {
-      sampleRange(*materialized.result->data().column(i), result.columns[i]);
+    const Sample* sample = source_ ? source_->sample(materialized.result) : nullptr;
+    for (uint32_t i = 0; i < result.columns.size(); ++i) {
+      result.columns[i].selection = true;
+      result.columns[i].view = sample ? sample->whole() : nullptr;
+      result.columns[i].sampleIndex = i;
     }
     return result;
   }
@@ -209,13 +247,14 @@ class Estimator::Memo {
     const double groups = std::max(input.distinctValues(aggregate.keys), 1.0);
     Statistics result{groups, {}};
     for (const Column& key : aggregate.keys) {
-      ColumnStatistics& column = result.columns.emplace_back(input.of(key.id));
+      ColumnStatistics& column = result.columns.emplace_back(input.of(key.id).measured().withoutSample());
+      column.narrowed = 1;
       column.source = &plan;
       column.sourceRows = std::max(groups, column.domain);
     }
     for (const AggregateCall& call : aggregate.calls) {
       ColumnStatistics& column = result.columns.emplace_back(unknownColumn(call.output.id, &plan, groups));
-      setRange(column, call.output.type, rangeOf(call, input, input.rows / groups));
+      column.setRange(call.output.type, rangeOf(call, input, input.rows / groups));
       // Results are no foreign keys.
       column.guessed = false;
     }
@@ -285,60 +324,77 @@ class Estimator::Memo {
   Statistics estimate(const Plan& plan, const Join& join) {
     const Statistics& left = of(plan.input(0));
     const Statistics& right = of(plan.input(1));
-    Statistics unmatched{std::max(left.rows, right.rows), left.columns};
-    append(unmatched.columns, right.columns);
-    Statistics matched = unmatched;
-    const Matching matching = matchingOf(plan, left, right, matched);
-    const double pairs = left.rows * right.rows * matching.selectivity;
-    const double leftMatched = std::min(left.rows * matching.keyed[0], pairs);
-    const double rightMatched = std::min(right.rows * matching.keyed[1], pairs);
-    const auto sized = [&](Statistics& columns, double rows) {
-      std::erase_if(columns.columns, [outputs = ColumnSet(plan.outputs())](const ColumnStatistics& column) {
-        return !outputs.contains(column.id);
-      });
-      columns.resize(rows);
-      return std::move(columns);
-    };
+    Statistics both{std::max(left.rows, right.rows), {}};
+    both.columns.reserve(left.columns.size() + right.columns.size() + 1);
+    append(both.columns, left.columns);
+    append(both.columns, right.columns);
+    const Matching matching(plan, left, right);
+    const bool onlyMatches = join.kind == JoinKind::kInner || join.kind == JoinKind::kSemi || join.kind == JoinKind::kRightSemi;
+    Statistics scratch = onlyMatches ? Statistics() : both;
+    const double pairs = left.rows * right.rows * matching.narrow(onlyMatches ? both : scratch, origins_);
+    const auto matched = [&](size_t side) { return std::min((side == 0 ? left : right).rows * matching.keyedShare(side), pairs); };
+    const double rows = joinedRows(join, {left.rows, right.rows}, pairs, matched);
+    const std::span<ColumnStatistics> columns = both.columns;
+    if (join.kind == JoinKind::kRight || join.kind == JoinKind::kFull)
+      pad(columns.first(left.columns.size()), 1 - pairs / std::max(rows, 1.0));
+    if (join.kind == JoinKind::kLeft || join.kind == JoinKind::kFull || join.kind == JoinKind::kSingle)
+      pad(columns.last(right.columns.size()), 1 - pairs / std::max(rows, 1.0));
+    if (join.kind == JoinKind::kMark) {
+      const double marked = std::min(matched(0) / std::max(left.rows, 1.0), 1 - kMinUnmatched);
+      both.columns.push_back({.id = join.mark.id, .domain = 2, .distinct = 2, .trueFraction = marked});
+    }
+    const ColumnSet outputs(plan.outputs());
+    std::erase_if(both.columns, [&](const ColumnStatistics& column) { return !outputs.contains(column.id); });
+    both.resize(rows);
+    return both;
+  }
+
+  // `matched` gives the rows of a side that have a match.
+  static double joinedRows(const Join& join, std::array<double, 2> rows, double pairs, FunctionRef<double(size_t)> matched) {
+    const auto unmatched = [&](size_t side) { return rows[side] - matched(side); };
     switch (join.kind) {
       case JoinKind::kInner:
-        return sized(matched, pairs);
+        return pairs;
       case JoinKind::kLeft:
-        return sized(unmatched, pairs + left.rows - leftMatched);
+        return pairs + unmatched(0);
       case JoinKind::kRight:
-        return sized(unmatched, pairs + right.rows - rightMatched);
+        return pairs + unmatched(1);
       case JoinKind::kFull:
-        return sized(unmatched, pairs + left.rows - leftMatched + right.rows - rightMatched);
+        return pairs + unmatched(0) + unmatched(1);
       case JoinKind::kSemi:
-        return sized(matched, leftMatched);
+        return matched(0);
       case JoinKind::kRightSemi:
-        return sized(matched, rightMatched);
+        return matched(1);
       case JoinKind::kAnti:
-        return sized(unmatched, std::max(left.rows - leftMatched, left.rows * kMinUnmatched));
+        return std::max(unmatched(0), rows[0] * kMinUnmatched);
       case JoinKind::kRightAnti:
-        return sized(unmatched, std::max(right.rows - rightMatched, right.rows * kMinUnmatched));
-      case JoinKind::kMark:
-        unmatched.columns.push_back(
-            {.id = join.mark.id,
-             .domain = 2,
-             .distinct = 2,
-             .trueFraction = std::min(leftMatched / std::max(left.rows, 1.0), 1 - kMinUnmatched)});
-        return sized(unmatched, left.rows);
+        return std::max(unmatched(1), rows[1] * kMinUnmatched);
       default:
-        return sized(unmatched, left.rows);
+        return rows[0];
     }
   }
 
-  OptimizerSettings settings_;
+  EstimateSource* source_;
+  PlanHistory* history_;
+  std::deque<Origins> origins_;
   std::unordered_map<PlanPtr, Statistics> known_;
 };
 
-Estimator::Estimator(const OptimizerSettings& settings) : memo_(std::make_unique<Memo>(settings)) {}
+Estimator::Estimator(const OptimizerSettings& settings) : memo_(std::make_unique<Memo>(settings)) {
+  if (settings.estimateErrorSeed != 0) errors_ = std::make_unique<EstimateErrors>(settings.estimateErrorSeed);
+}
+
 Estimator::~Estimator() = default;
 
-double Estimator::rows(const PlanPtr& plan) { return statistics(plan).rows; }
+double Estimator::rows(const PlanPtr& plan) {
+  const double rows = statistics(plan).rows;
+  return errors_ && !EstimateErrors::isExact(*plan) ? errors_->distort(rows, errors_->keyOf(plan)) : rows;
+}
 
 double Estimator::distinctValues(const PlanPtr& plan, std::span<const Column> columns) {
-  return statistics(plan).distinctValues(columns);
+  const double values = statistics(plan).distinctValues(columns);
+  if (!errors_) return values;
+  return std::min(errors_->distort(values, factKey(errors_->keyOf(plan), columns.size())), rows(plan));
 }
 
 const Statistics& Estimator::statistics(const PlanPtr& plan) { return memo_->of(plan); }

@@ -2,144 +2,100 @@
 
 #include <cmath>
 
-#include "expr/domain.h"
+#include "optimizer/sampling/sample.h"
 
 namespace rubato {
 namespace {
 
-// Guesses for where the statistics say nothing.
-constexpr double kUnknownEquality = 0.1;
-constexpr double kUnknownRange = 0.3;
-constexpr double kUnknownPattern = 0.1;
-constexpr double kUnknownPredicate = 0.25;
-// Bounds can be guesses too, so a range outside of them still gets this share.
-constexpr double kOutOfRange = 1e-4;
-// Past this many ranges, more conjuncts on a column are ignored: each would cost time for every range.
-constexpr size_t kMaxRanges = 32;
+// Integers that spread wider are hashes, and their range says nothing of their number.
+constexpr double kWidestKeyRange = 0x1p36;
+// Fewer sampled rows say nothing of the values among the rows that pass a filter.
+constexpr uint32_t kLeastTellingRows = 32;
 
-double shareOfOneValue(const ColumnStatistics& column, const Type& type) {
-  // A text column of unknown cardinality that is compared with a literal is most often a category.
-  const bool unknown = column.guessed && (!column.range || type.isFloating());
-  return std::max(1 / column.domain, unknown ? kUnknownEquality : 0);
-}
-
-bool isPoint(const ValueRange& range) {
-  return range.low && range.high && range.low->compare(*range.high) == 0;
-}
-
-NumberRange clipped(const ValueRange& range, NumberRange bounds, double step) {
-  if (const auto low = range.low ? numberOf(*range.low) : std::nullopt) {
-    bounds.low = std::max(bounds.low, *low + (range.lowIncluded ? 0 : step));
+// The combinations of some columns of one source, by its sample; nothing if that cannot tell.
+std::optional<double> sampledCombinations(std::span<const ColumnStatistics> columns) {
+  const SampleView* view = columns[0].view;
+  if (!view) return std::nullopt;
+  std::vector<uint32_t> indexes;
+  double narrowed = 1;
+  for (const ColumnStatistics& column : columns) {
+    if (column.view != view) return std::nullopt;
+    indexes.push_back(column.sampleIndex);
+    narrowed *= column.narrowed;
   }
-  if (const auto high = range.high ? numberOf(*range.high) : std::nullopt) {
-    bounds.high = std::min(bounds.high, *high - (range.highIncluded ? 0 : step));
-  }
-  return bounds;
+  std::ranges::sort(indexes);
+  Sample& sample = *view->sample;
+  const KeyCounts* keys = sample.keys(indexes);
+  if (!keys || !keys->conclusive()) return std::nullopt;
+  const double nullGroup = keys->nullFraction() > 0;
+  if (indexes.size() > 1 && keys->nullFraction() > 0.5) return std::nullopt;
+  const bool telling = sample.unseen() == 0 || (sample.rowsOf(*view) >= kLeastTellingRows && !keys->clustered());
+  const double whole = keys->distinct() * std::max(narrowed, view->share);
+  return (view->hash != 0 && telling ? std::min(sample.distinct(*view, indexes), keys->distinct()) : whole) + nullGroup;
 }
 
-double stepOf(const Type& type) { return type.isFloating() ? 0 : 1; }
-
-double shareOfRange(const ValueRange& range, const ColumnStatistics& column, const Type& type) {
-  if (isPoint(range)) return shareOfOneValue(column, type);
-  if (!range.low && !range.high) return 1;
-  if (!column.range) return kUnknownRange;
-  const double step = stepOf(type);
-  const NumberRange part = clipped(range, *column.range, step);
-  if (part.high < part.low) return kOutOfRange;
-  const double width = column.range->high - column.range->low + step;
-  return width > 0 ? std::max((part.high - part.low + step) / width, 1 / column.domain) : 1;
-}
-
-// Of the values that are not NULL.
-double shareOfValues(const Domain& domain, const ColumnStatistics& column) {
-  if (domain.type().is(TypeKind::kBoolean)) {
-    const auto has = [&](bool value) {
-      return domain.overlaps(
-          Domain::of(domain.type(), {{Value::boolean(value), Value::boolean(value)}}, false));
-    };
-    return (has(true) ? column.trueFraction : 0) + (has(false) ? 1 - column.trueFraction : 0);
-  }
-  const auto total = [&](const std::vector<ValueRange>& ranges) {
-    double share = 0;
-    for (const ValueRange& range : ranges) share += shareOfRange(range, column, domain.type());
-    return std::min(share, 1.0);
+double combinationsOf(std::span<const ColumnStatistics> columns) {
+  const double sourceRows = columns[0].sourceRows;
+  // Beside a key, other columns add nothing and need not be sampled.
+  const auto isKey = [&](const ColumnStatistics& column) {
+    if (!column.range || column.domain < 0.9 * sourceRows * column.narrowed) return false;
+    return column.measured().domain >= 0.9 * sourceRows * column.narrowed;
   };
-  const std::vector<ValueRange>& ranges = domain.ranges();
-  const bool excludesSome = ranges.size() > 1 && !ranges.front().low && !ranges.back().high;
-  return excludesSome ? std::max(1 - total(domain.complement().ranges()), kUnknownEquality) : total(ranges);
-}
-
-double restrict(const Domain& domain, ColumnStatistics& column) {
-  const double values = shareOfValues(domain, column);
-  const double nulls = domain.hasNull() ? std::max(column.nullFraction, kOutOfRange) : 0;
-  const double share = std::min(values * (1 - column.nullFraction) + nulls, 1.0);
-  const std::vector<ValueRange>& ranges = domain.ranges();
-  column.nullFraction = share > 0 ? std::min(nulls / share, 1.0) : 0;
-  column.domain = std::max(column.domain * values, 1.0);
-  if (std::ranges::all_of(ranges, isPoint)) {
-    column.domain = std::max<double>(ranges.size(), 1);
-    column.guessed = false;
-  }
-  column.distinct = std::min(column.distinct, column.domain);
-  if (column.range && !ranges.empty()) {
-    const ValueRange span{ranges.front().low, ranges.back().high, ranges.front().lowIncluded,
-                          ranges.back().highIncluded};
-    const NumberRange rest = clipped(span, *column.range, stepOf(domain.type()));
-    if (rest.low <= rest.high) column.range = rest;
-  }
-  return share;
-}
-
-double comparisonSelectivity(const Expr& compare, const Statistics& statistics) {
-  if (compare.comparison != Comparison::kEqual && compare.comparison != Comparison::kNotEqual &&
-      compare.comparison != Comparison::kDistinct) {
-    return kUnknownRange;
-  }
-  const ColumnStatistics left = statistics.of(*compare.arguments[0]);
-  const double equal = compare.arguments[1]->is(ExprKind::kLiteral)
-                           ? shareOfOneValue(left, compare.arguments[0]->type)
-                           : equalitySelectivity(left, statistics.of(*compare.arguments[1]));
-  return compare.comparison == Comparison::kEqual ? equal : std::max(1 - equal, kUnknownEquality);
-}
-
-// For a predicate that no domain describes.
-double selectivityOf(const ExprPtr& predicate, const Statistics& statistics) {
-  const auto ofPart = [&](const ExprPtr& part) {
-    Statistics scratch{statistics.rows, {}};
-    for (const Column& column : columnsOf({&part, 1})) scratch.columns.push_back(statistics.of(column.id));
-    return applyConjuncts(conjunctsOf(part), scratch);
-  };
-  switch (predicate->kind) {
-    case ExprKind::kLiteral:
-      return predicate->isTrue() ? 1 : 0;
-    case ExprKind::kOr: {
-      double rejected = 1;
-      for (const ExprPtr& branch : predicate->arguments) rejected *= 1 - ofPart(branch);
-      return 1 - rejected;
-    }
-    case ExprKind::kNot: {
-      if (const auto equality = asEquality(*predicate))
-        return ofPart(makeEquality(equality->left, equality->right));
-      return std::max(1 - ofPart(predicate->arguments[0]), kUnknownEquality);
-    }
-    case ExprKind::kCompare:
-      return comparisonSelectivity(*predicate, statistics);
-    case ExprKind::kIn: {
-      const Expr& value = *predicate->arguments[0];
-      return std::min(shareOfOneValue(statistics.of(value), value.type) * (predicate->arguments.size() - 1),
-                      1.0);
-    }
-    case ExprKind::kIsNull:
-      return kUnknownEquality;
-    case ExprKind::kInKeySet:
-      // The join that it comes from counts those rows out.
-      return 1;
-    default:
-      return predicate->isOperator(Operator::kLike) ? kUnknownPattern : kUnknownPredicate;
-  }
+  const auto key = std::ranges::find_if(columns, isKey);
+  if (key != columns.end()) return std::min(key->distinct, key->view ? key->view->share * sourceRows : sourceRows);
+  double product = 1;
+  for (const ColumnStatistics& column : columns) product = std::min(product * column.measured().distinct, sourceRows);
+  // A count from a footer or a sketch is better than a sample's.
+  if (columns.size() == 1 && !columns[0].guessed && (!columns[0].view || columns[0].view->hash == 0)) return product;
+  return std::min(product, sampledCombinations(columns).value_or(product));
 }
 
 }  // namespace
+
+ColumnStatistics ColumnStatistics::measured() const {
+  ColumnStatistics result = *this;
+  result.isMeasured = true;
+  const KeyCounts* keys = view && !isMeasured && guessed ? view->sample->keys(sampleIndex) : nullptr;
+  if (!keys) return result;
+  Sample& sample = *view->sample;
+  if (!range && narrowed == 1) {
+    result.nullFraction = std::max(nullFraction, keys->nullFraction());
+    const bool integral = sample.column(sampleIndex)->values->physical() == Physical::kInt64;
+    if (integral && keys->range() && !keys->clustered() && keys->range()->width() < kWidestKeyRange) {
+      result.range = keys->range();
+      result.domain = std::min(domain, result.range->width());
+    }
+  }
+  if (keys->conclusive()) {
+    result.domain = std::clamp(keys->distinct() * narrowed, 1.0, std::max(result.domain, 1.0));
+    result.guessed = false;
+  }
+  // While new values keep turning up, the sample has not seen the most of them.
+  if (sample.unseen() > 0 && (keys->distinct() > sample.rows() / 4.0 || keys->clustered())) sample.wishSketch(sampleIndex);
+  result.distinct = std::min(distinct, result.domain);
+  return result;
+}
+
+ColumnStatistics ColumnStatistics::withoutSample() const {
+  ColumnStatistics result = *this;
+  result.view = nullptr;
+  result.origins = nullptr;
+  return result;
+}
+
+void ColumnStatistics::setRange(const Type& type, std::optional<NumberRange> bounds) {
+  range = bounds;
+  if (range && !type.isFloating()) domain = std::min(domain, range->width());
+  distinct = domain;
+}
+
+void ColumnStatistics::narrowTo(double values) {
+  const double left = std::clamp(values, 1.0, std::max(domain, 1.0));
+  narrowed *= left / std::max(domain, 1.0);
+  domain = left;
+  distinct = std::min(distinct, domain);
+  origins = nullptr;
+}
 
 ColumnStatistics* Statistics::find(ColumnId id) {
   const auto found = std::ranges::find(columns, id, &ColumnStatistics::id);
@@ -154,7 +110,11 @@ ColumnStatistics Statistics::of(ColumnId id) const {
 
 ColumnStatistics Statistics::of(const Expr& expr) const {
   if (expr.is(ExprKind::kColumn)) return of(expr.column);
-  if (expr.is(ExprKind::kLiteral)) return {.guessed = false};
+  if (expr.is(ExprKind::kLiteral)) {
+    ColumnStatistics constant{.guessed = false, .selection = true, .nullFraction = expr.value.isNull() ? 1.0 : 0.0};
+    if (const std::optional<double> number = numberOf(expr.value)) constant.range = {*number, *number};
+    return constant;
+  }
   if (isRelabeling(expr)) return of(*expr.arguments[0]);
   // A function has no more results than there are combinations of its arguments.
   ColumnStatistics result;
@@ -169,20 +129,20 @@ ColumnStatistics Statistics::of(const Expr& expr) const {
 }
 
 double Statistics::distinctValues(std::span<const Column> of) const {
-  // The columns of one source have no more combinations than it has rows.
-  std::vector<std::pair<const void*, double>> bySource;
+  std::vector<std::vector<ColumnStatistics>> bySource;
+  double combinations = 1;
   for (const Column& one : of) {
     const ColumnStatistics column = this->of(one.id);
-    auto entry = std::ranges::find(bySource, column.source, &std::pair<const void*, double>::first);
-    if (!column.source || entry == bySource.end()) {
-      bySource.emplace_back(column.source, column.distinct);
+    const auto same = std::ranges::find(bySource, column.source, [](const auto& group) { return group[0].source; });
+    if (!column.source) {
+      combinations = std::min(combinations * column.distinct, kMaxEstimatedRows);
     } else {
-      entry->second = std::min(entry->second * column.distinct, column.sourceRows);
+      (same == bySource.end() ? bySource.emplace_back() : *same).push_back(column);
     }
   }
-  double combinations = 1;
-  for (const auto& [source, distinct] : bySource)
-    combinations = std::min(combinations * distinct, kMaxEstimatedRows);
+  for (const std::vector<ColumnStatistics>& group : bySource) {
+    if (combinations < rows) combinations *= std::max(combinationsOf(group), 1.0);
+  }
   return std::min(combinations, rows);
 }
 
@@ -196,54 +156,6 @@ std::optional<double> numberOf(const Value& value) {
     return std::nullopt;
   if (!value.type().isFloating()) return static_cast<double>(value.asInt128());
   return std::isfinite(value.asDouble()) ? std::optional(value.asDouble()) : std::nullopt;
-}
-
-double applyConjuncts(std::span<const ExprPtr> conjuncts, Statistics& statistics) {
-  double share = 1;
-  std::vector<ColumnDomain> domains;
-  for (const ExprPtr& conjunct : conjuncts) {
-    std::vector<ColumnDomain> found;
-    if (columnsOf({&conjunct, 1}).size() == 1) found = domainsOf(conjunct);
-    if (found.size() != 1 || !found[0].exact) {
-      share *= selectivityOf(conjunct, statistics);
-    } else if (const auto same = std::ranges::find(domains, found[0].column, &ColumnDomain::column);
-               same != domains.end()) {
-      if (same->domain.ranges().size() < kMaxRanges) same->domain = same->domain.intersect(found[0].domain);
-    } else {
-      domains.push_back(std::move(found[0]));
-    }
-  }
-  for (const ColumnDomain& one : domains) {
-    ColumnStatistics* column = statistics.find(one.column.id);
-    share *= column ? restrict(one.domain, *column) : kUnknownPredicate;
-  }
-  return share;
-}
-
-double domainAgainst(const ColumnStatistics& column, const ColumnStatistics& other) {
-  if (!column.guessed || other.domain >= column.domain) return column.domain;
-  // A handful of values is a list of wanted ones rather than a table of all.
-  double bound = other.guessed || other.domain * 2 > other.sourceRows ? other.domain : column.domain;
-  if (column.range && other.range) {
-    const auto width = [](const NumberRange& range) { return range.high - range.low + 1; };
-    bound = other.domain * std::max(width(*column.range) / width(*other.range), 1.0);
-  }
-  return std::min(column.domain, bound);
-}
-
-double equalitySelectivity(const ColumnStatistics& a, const ColumnStatistics& b) {
-  return 1 / std::max(domainAgainst(a, b), domainAgainst(b, a));
-}
-
-void CompositeKey::add(const ColumnStatistics& a, const ColumnStatistics& b) {
-  const double values = 1 / equalitySelectivity(a, b);
-  product_ = std::min(product_ * values, kMaxEstimatedRows);
-  strongest_ = std::max(strongest_, values);
-  keyRows_ = std::max(keyRows_, std::min(a.sourceRows, b.sourceRows));
-}
-
-double CompositeKey::correction() const {
-  return product_ / std::max(strongest_, std::min(product_, keyRows_));
 }
 
 }  // namespace rubato

@@ -8,13 +8,24 @@
 
 namespace rubato {
 
+struct SampleView;
+
 // Estimates stay below this, so that products of them stay finite.
 inline constexpr double kMaxEstimatedRows = 1e30;
+// Bounds can be guesses too, so what lies outside of them still gets this share.
+inline constexpr double kOutOfRange = 1e-4;
 
 // Bounds of the stored numbers: unscaled decimals, days, and so on.
 struct NumberRange {
   double low = 0;
   double high = 0;
+
+  // The whole numbers in it.
+  double width() const { return high - low + 1; }
+  // Its width is not above 0 if they do not meet.
+  NumberRange intersect(const NumberRange& other) const {
+    return {std::max(low, other.low), std::min(high, other.high)};
+  }
 };
 
 struct ColumnStatistics {
@@ -25,6 +36,10 @@ struct ColumnStatistics {
   double distinct = 1;
   // Both counts are just upper bounds, from the rows and the range.
   bool guessed = true;
+  // Its values are picked from a wider range, so they set no bound on those of a column that it is joined with.
+  bool selection = false;
+  // Whether its sample has been asked: see measured().
+  bool isMeasured = false;
   std::optional<NumberRange> range;
   double nullFraction = 0;
   // For a boolean.
@@ -32,6 +47,20 @@ struct ColumnStatistics {
   // The scan or aggregation that the column comes from, and its rows before any filter.
   const void* source = nullptr;
   double sourceRows = 1;
+  // The share of the source's values that filters on this column have left.
+  double narrowed = 1;
+  // The sampled rows of the source that pass its filters, if it has a sample, and the column's place there.
+  const SampleView* view = nullptr;
+  uint32_t sampleIndex = 0;
+  // If joins have made it equal to other columns: all of them, as they were before. The estimator owns them.
+  const std::vector<ColumnStatistics>* origins = nullptr;
+
+  // With what its sample says. That may have to be read, so it is done only for columns that matter.
+  ColumnStatistics measured() const;
+  // For a column whose rows no longer stand in the proportions of its source's.
+  ColumnStatistics withoutSample() const;
+  void setRange(const Type& type, std::optional<NumberRange> bounds);
+  void narrowTo(double values);
 };
 
 struct Statistics {
@@ -51,24 +80,5 @@ std::optional<double> numberOf(const Value& value);
 
 // The share of rows that pass all of the conjuncts. Narrows the columns that they restrict.
 double applyConjuncts(std::span<const ExprPtr> conjuncts, Statistics& statistics);
-
-// The domain of a column that is compared with another. A foreign key has no more values than the key
-// that it refers to, however many its rows and range would allow.
-double domainAgainst(const ColumnStatistics& column, const ColumnStatistics& other);
-// The share of pairs of rows in which two columns are equal.
-double equalitySelectivity(const ColumnStatistics& a, const ColumnStatistics& b);
-
-// Several equalities between two tables are taken for one key of the smaller, not as independent.
-class CompositeKey {
- public:
-  void add(const ColumnStatistics& a, const ColumnStatistics& b);
-  // What to multiply the product of their selectivities by.
-  double correction() const;
-
- private:
-  double product_ = 1;
-  double strongest_ = 1;
-  double keyRows_ = 1;
-};
 
 }  // namespace rubato

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "connector/memory/column_sketch.h"
+#include "spi/column_sketch.h"
 #include "spi/table_scan.h"
 #include "vector/vector_builder.h"
 

@@ -1,4 +1,4 @@
-#include "connector/memory/column_sketch.h"
+#include "spi/column_sketch.h"
 
 #include <bit>
 #include <cmath>
