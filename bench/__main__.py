@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from bench import families, workloads
+from bench import families, workloads, writes
 from bench.engines import PEERS, rubato
 from bench.estimates import report_errors
 from bench.lab import Lab
@@ -46,6 +46,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--estimates", action="store_true", help="measure the errors of join estimates as history fills")
     add("--seed", type=positive, default=1, help="of the wrong estimates in --study errors")
     add("--limit", type=positive, default=10, help="seconds after which a study stops a query")
+    add("--writes", type=words, help=f"time writing Parquet with these codecs: {','.join(writes.CODECS)}")
     add("--lab", type=Path, default=CACHE / "lab", help="folder of generated data and queries")
     add("--workloads", type=Path, default=ROOT.parent / "shared" / "workloads", help="folder of workloads")
     return parser.parse_args()
@@ -97,12 +98,24 @@ def run(workload: Workload, arguments: argparse.Namespace) -> bool:
         return all_well
 
 
+def run_writes(arguments: argparse.Namespace) -> bool:
+    shapes = arguments.queries or list(writes.SHAPES)
+    codecs = [codec.upper() for codec in arguments.writes]
+    if unknown := {*shapes} - {*writes.SHAPES} | {*codecs} - {*writes.CODECS}:
+        raise BenchError(f"there is no shape or codec {', '.join(sorted(unknown))}")
+    tpch = Lab(arguments.lab).data("tpch", arguments.scale, "parquet")
+    return writes.compare_writes(tpch, shapes, codecs, arguments.repeats, arguments.threads)
+
+
 def main() -> int:
     arguments = parse_arguments()
     # Every engine inherits this, so helper threads cannot borrow further cores.
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: arguments.threads])
     try:
-        outcomes = [run(workload, arguments) for workload in chosen_workloads(arguments)]
+        if arguments.writes:
+            outcomes = [run_writes(arguments)]
+        else:
+            outcomes = [run(workload, arguments) for workload in chosen_workloads(arguments)]
     except BenchError as error:
         print(f"bench: {error}", file=sys.stderr)
         return 1

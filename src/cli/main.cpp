@@ -112,6 +112,8 @@ int main(int argc, char** argv) {
   using namespace rubato;
   // A closed pipe is then an error of the write, which the writer handles.
   std::signal(SIGPIPE, SIG_IGN);
+  // A file past the size limit is then an error, like a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
   try {
     const std::variant<Options, int> parsed = parseOptions(argc, argv);
     const int* status = std::get_if<int>(&parsed);

@@ -1,3 +1,3 @@
 pkg_check_modules(thrift REQUIRED IMPORTED_TARGET thrift)
 
-rubato_layer(USES binder format LINKS PkgConfig::thrift)
+rubato_layer(USES binder exec format LINKS PkgConfig::thrift)

@@ -1,7 +1,7 @@
 #include "connector/connector_factory.h"
 
 #include "connector/connectors.h"
-#include "connector/hive/hive_connector.h"
+#include "connector/hive/write/writable_connector.h"
 
 namespace rubato {
 namespace {
@@ -14,7 +14,7 @@ struct ConnectorFactory {
 constexpr ConnectorFactory kFactories[] = {
     {"hive",
      [](const CatalogProperties& properties) -> std::unique_ptr<Connector> {
-       return std::make_unique<hive::HiveConnector>(properties);
+       return std::make_unique<hive::WritableHiveConnector>(properties);
      }},
     {"memory",
      [](const CatalogProperties& properties) {

@@ -1,3 +1,20 @@
 pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libdeflate libzstd liblz4 libbrotlidec)
 
 rubato_layer(USES spi storage LINKS PkgConfig::codecs)
+
+# The writers' modules, which lie beside the programs and are loaded when needed.
+find_package(Parquet REQUIRED)
+# Its CMake package asks for the headers of its own dependencies.
+find_library(ORC_LIBRARY orc REQUIRED)
+foreach(format orc parquet)
+  add_library(rubato_write_${format} MODULE write/modules/${format}/main.cpp)
+  set_target_properties(rubato_write_${format} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  target_include_directories(rubato_write_${format} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(rubato_write_${format} PRIVATE fmt::fmt)
+  target_link_options(rubato_write_${format} PRIVATE LINKER:--no-undefined)
+  add_dependencies(rubato_format rubato_write_${format})
+endforeach()
+target_link_libraries(rubato_write_orc PRIVATE ${ORC_LIBRARY})
+target_link_libraries(rubato_write_parquet PRIVATE Parquet::parquet_shared)
+target_link_libraries(rubato_format PRIVATE ${CMAKE_DL_LIBS})
+set_source_files_properties(write/file_writer.cpp PROPERTIES COMPILE_DEFINITIONS RUBATO_ZONEINFO="${ZONEINFO}")

@@ -5,6 +5,7 @@
 #include "connector/connectors.h"
 #include "connector/files/folder_table.h"
 #include "connector/files/listing.h"
+#include "connector/hive/write/created_tables.h"
 #include "format/text/text_file.h"
 
 namespace rubato {
@@ -22,9 +23,9 @@ std::string tableNameOf(const FileEntry& entry) {
   return asciiLower(withoutExtension(hasTwoExtensions ? withoutExtension(name) : name));
 }
 
-class FolderConnector final : public Connector {
+class FolderConnector final : public hive::CreatedTables {
  public:
-  explicit FolderConnector(std::string folder) : folder_(std::move(folder)) {}
+  explicit FolderConnector(std::string folder) : CreatedTables(folder), folder_(std::move(folder)) {}
 
   std::vector<std::string> schemas() override { return {std::string(kSchema)}; }
 
@@ -35,9 +36,9 @@ class FolderConnector final : public Connector {
   }
 
   std::shared_ptr<const ConnectorTable> findTable(const TableName& name) override {
-    if (std::shared_ptr<const FileTable> table = find(name)) return table;
+    if (auto table = find(name)) return table;
     const std::optional<TableName> described = partitionedTableOf(name);
-    const std::shared_ptr<const FileTable> table = described ? find(*described) : nullptr;
+    const auto table = std::dynamic_pointer_cast<const FileTable>(described ? find(*described) : nullptr);
     return table ? makePartitionsTable(name, *table) : nullptr;
   }
 
@@ -53,13 +54,13 @@ class FolderConnector final : public Connector {
   }
 
  private:
-  std::shared_ptr<const FileTable> find(const TableName& name) const {
+  std::shared_ptr<const ConnectorTable> find(const TableName& name) {
     std::vector<FileEntry> entries = entriesOf(name.schema);
     std::erase_if(entries, [&](const FileEntry& entry) { return tableNameOf(entry) != name.table; });
     return open(name, entries);
   }
 
-  static TablePtr openIfReadable(const TableName& name, const std::vector<FileEntry>& entries) {
+  TablePtr openIfReadable(const TableName& name, const std::vector<FileEntry>& entries) {
     try {
       return open(name, entries);
     } catch (const Error& error) {
@@ -68,13 +69,14 @@ class FolderConnector final : public Connector {
     }
   }
 
-  static std::shared_ptr<const FileTable> open(const TableName& name, const std::vector<FileEntry>& entries) {
+  std::shared_ptr<const ConnectorTable> open(const TableName& name, const std::vector<FileEntry>& entries) {
     if (entries.empty()) return nullptr;
     if (entries.size() > 1) {
       fail(ErrorCode::kAmbiguousName,
            "Table '{}' could be '{}' or '{}'. Rename one, or put its path in single quotes after FROM",
            name.toString(), entries[0].path, entries[1].path);
     }
+    if (auto created = CreatedTables::findTable(name)) return created;
     return openFolderTable(name, entries[0].path);
   }
 

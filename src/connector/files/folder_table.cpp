@@ -7,6 +7,7 @@
 #include "connector/files/column_union.h"
 #include "connector/files/folder_partitions.h"
 #include "connector/files/listing.h"
+#include "connector/hive/write/committed_files.h"
 #include "format/text/text_file.h"
 
 namespace rubato {
@@ -23,6 +24,17 @@ constexpr size_t kFewPartitions = 100;
 
 [[noreturn]] void failNoFiles(const std::string& folder) {
   fail(ErrorCode::kHiveFileNotFound, "Folder '{}' holds no data files", folder);
+}
+
+using CommittedPtr = std::shared_ptr<const hive::CommittedFiles>;
+
+CommittedPtr committedIn(const std::string& folder) {
+  return std::make_shared<hive::CommittedFiles>(defaultFileSystem(), folder);
+}
+
+std::vector<FileEntry> onlyCommitted(const hive::CommittedFiles& committed, std::vector<FileEntry> files) {
+  std::erase_if(files, [&](const FileEntry& file) { return !committed.includes(file.path); });
+  return files;
 }
 
 // A footer, or why there is none.
@@ -139,8 +151,11 @@ class ListedTable final : public FileTable {
 class ManyPartitionsTable final : public FileTable {
  public:
   ManyPartitionsTable(TableName name, const std::string& folder, std::vector<std::string> names,
-                      Confinement confinement)
-      : FileTable(std::move(name)), root_(joinPath(folder, "")), confinement_(std::move(confinement)) {
+                      Confinement confinement, CommittedPtr committed)
+      : FileTable(std::move(name)),
+        root_(joinPath(folder, "")),
+        confinement_(std::move(confinement)),
+        committed_(std::move(committed)) {
     found_.reserve(names.size());
     for (std::string& partition : names) found_.push_back({std::move(partition)});
     const std::vector<ColumnSchema> keys = inferPartitionKeys(found_);
@@ -178,7 +193,8 @@ class ManyPartitionsTable final : public FileTable {
   }
 
   PartitionFilesPtr listPartition(const std::string& name) const {
-    std::vector<FileEntry> files = listFilesBelow(*defaultFileSystem(), root_ + name, confinement_);
+    std::vector<FileEntry> files =
+        onlyCommitted(*committed_, listFilesBelow(*defaultFileSystem(), root_ + name, confinement_));
     for (const FileEntry& file : files) {
       const std::string found = partitionNameOfFile(std::string_view(file.path).substr(root_.size()));
       if (found != name) failKeysDiffer(name, root_, found, file.path);
@@ -197,6 +213,7 @@ class ManyPartitionsTable final : public FileTable {
 
   std::string root_;
   Confinement confinement_;
+  CommittedPtr committed_;
   mutable std::vector<Partition> found_;
 };
 
@@ -222,11 +239,13 @@ std::shared_ptr<const FileTable> openFolderTable(TableName name, const std::stri
     const size_t length = entry->path.size();
     return std::make_shared<ListedTable>(std::move(name), std::vector{*std::move(entry)}, length);
   }
+  const CommittedPtr committed = committedIn(path);
   std::vector<std::string> partitions = findPartitionFolders(fileSystem, path, confinement);
   if (partitions.size() > kFewPartitions) {
-    return std::make_shared<ManyPartitionsTable>(std::move(name), path, std::move(partitions), confinement);
+    return std::make_shared<ManyPartitionsTable>(std::move(name), path, std::move(partitions), confinement,
+                                                 committed);
   }
-  std::vector<FileEntry> files = listFilesBelow(fileSystem, path, confinement);
+  std::vector<FileEntry> files = onlyCommitted(*committed, listFilesBelow(fileSystem, path, confinement));
   if (files.empty()) failNoFiles(path);
   return std::make_shared<ListedTable>(std::move(name), std::move(files), joinPath(path, "").size());
 }
@@ -246,8 +265,9 @@ std::shared_ptr<const FileTable> openPatternTable(const std::string& pattern,
   const std::string root = path.substr(0, path.rfind('/', wildcard) + 1);
   confinement.check(root.empty() ? "." : root);
   if (fileSystem.find(path)) return openFolderTable({.table = pattern}, path, confinement);
-  std::vector<FileEntry> files =
-      listFilesBelow(fileSystem, root, confinement, splitPath(path.substr(root.size())));
+  const CommittedPtr committed = committedIn(root);
+  std::vector<FileEntry> files = onlyCommitted(
+      *committed, listFilesBelow(fileSystem, root, confinement, splitPath(path.substr(root.size()))));
   if (files.empty()) fail(ErrorCode::kHiveFileNotFound, "No file matches '{}'", pattern);
   return std::make_shared<ListedTable>(TableName{.table = pattern}, std::move(files),
                                        joinPath(root, "").size());

@@ -19,7 +19,7 @@ HiveSettings readSettings(const CatalogProperties& properties) {
       properties.choice("hive.timestamp-precision", {"MILLISECONDS", "MICROSECONDS", "NANOSECONDS"});
   // Any other value would give other rows, or let users see what they should not.
   properties.choice("hive.partition-projection-enabled", {"false"});
-  properties.choice("hive.security", {"legacy", "allow-all"});
+  properties.choice("hive.security", {"legacy", "allow-all", "read-only"});
   properties.choice("hive.metastore.authentication.type", {"NONE"});
   properties.choice("hive.metastore.thrift.impersonation.enabled", {"false"});
   properties.choice("hive.metastore.thrift.client.ssl.enabled", {"false"});

@@ -47,6 +47,8 @@ class HiveConnector : public Connector {
                     FunctionRef<void(const Table&)> visit) override;
 
  protected:
+  explicit HiveConnector(std::shared_ptr<const HiveCatalog> catalog) : catalog_(std::move(catalog)) {}
+
   const HiveSettings& settings() const { return catalog_->settings; }
   const FileSystem& files() const { return *catalog_->files; }
   Metastore& metastore() const { return *catalog_->metastore; }

@@ -41,7 +41,8 @@ std::vector<FileEntry> listLocation(const TableDefinition& table, const std::str
   }
   const size_t rootLength = joinPath(location, "").size();
   std::erase_if(files, [&](const FileEntry& file) {
-    return file.isFolder || isHiddenBelow(std::string_view(file.path).substr(rootLength));
+    return file.isFolder || isHiddenBelow(std::string_view(file.path).substr(rootLength)) ||
+           !table.committed.includes(file.path);
   });
   return files;
 }

@@ -2,6 +2,7 @@
 
 #include "connector/files/file_table.h"
 #include "connector/hive/hive_connector.h"
+#include "connector/hive/write/committed_files.h"
 
 namespace rubato::hive {
 
@@ -9,6 +10,7 @@ namespace rubato::hive {
 struct TableDefinition {
   std::shared_ptr<const HiveCatalog> catalog;
   TableRecord record;
+  CommittedFiles committed{catalog->files, record.storage.location};
   // The data columns whose types Trino has, and where each is among the record's.
   std::vector<ColumnSchema> columns;
   std::vector<size_t> recordPositions;

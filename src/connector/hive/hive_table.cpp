@@ -5,6 +5,7 @@
 #include "connector/hive/hive_partition.h"
 #include "connector/hive/hive_types.h"
 #include "connector/hive/partition_names.h"
+#include "connector/hive/write/table_definition.h"
 #include "type/value_text.h"
 
 namespace rubato::hive {
@@ -60,7 +61,7 @@ class HiveTable final : public FileTable {
   Metastore& metastore() const { return *definition_.catalog->metastore; }
 
   std::optional<Type> typeOf(const HiveColumn& column) const {
-    return parseHiveType(column.type, definition_.catalog->settings.timestampPrecision);
+    return parseHiveType(column.type, timestampPrecisionOf(record(), definition_.catalog->settings));
   }
 
   std::vector<Partition> parsePartitions(std::vector<std::string> names) const {
@@ -90,6 +91,7 @@ class HiveTable final : public FileTable {
     if (keyColumns().empty()) return {Partition()};
     std::optional<std::vector<std::string>> candidates = metastore().candidatePartitionNames(record());
     hasCandidates_ = candidates.has_value();
+    if (candidates && candidates->empty()) checkStillThere();
     if (!candidates) return confirmedPartitions();
     try {
       return parsePartitions(*std::move(candidates));
@@ -120,12 +122,11 @@ class HiveTable final : public FileTable {
       listed[i] = records[i] ? listHivePartition(definition_, name, *std::move(records[i]))
                              : std::make_shared<NoPartition>();
     });
-    if (std::ranges::any_of(listed, [](const auto& partition) { return partition->files().empty(); }))
-      checkStillThere();
+    checkStillThere();
     return listed;
   }
 
-  // A table that was dropped or renamed since it was looked up would seem empty.
+  // A table that was dropped or renamed since it was looked up would seem to lack rows.
   void checkStillThere() const {
     if (metastore().findTable(record().database, record().name)) return;
     fail(ErrorCode::kHiveConcurrentModificationDetected, "Table '{}' was dropped while the query was running",

@@ -1,0 +1,49 @@
+#include "connector/hive/write/folder_lock.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "base/current_query.h"
+#include "base/error.h"
+#include "storage/file_system.h"
+
+namespace rubato::hive {
+
+FolderLock::FolderLock(const std::string& folder, Wait wait) {
+  constexpr useconds_t kRetryMicros = 2000;
+  const std::optional<std::string> path = localPath(folder);
+  if (!path) return;
+  FolderLock attempt;
+  attempt.descriptor_ = ::open(path->c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (attempt.descriptor_ < 0) {
+    if (errno == ENOENT) return;
+    fail(ErrorCode::kHiveFilesystemError, "Cannot lock folder '{}': {}", folder,
+         std::generic_category().message(errno));
+  }
+  while (::flock(attempt.descriptor_, LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK) return;
+    if (wait == Wait::kNo) {
+      busy_ = true;
+      return;
+    }
+    checkCurrentQuery();
+    ::usleep(kRetryMicros);
+  }
+  *this = std::move(attempt);
+}
+
+FolderLock& FolderLock::operator=(FolderLock&& other) noexcept {
+  std::swap(descriptor_, other.descriptor_);
+  std::swap(busy_, other.busy_);
+  return *this;
+}
+
+FolderLock::~FolderLock() {
+  if (held()) ::close(descriptor_);
+}
+
+}  // namespace rubato::hive

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace rubato::hive {
+
+// An exclusive lock on a local folder, among threads and processes. It ends with its process.
+class FolderLock {
+ public:
+  enum class Wait : uint8_t { kNo, kYes };
+
+  FolderLock() = default;
+  // Waiting ends when the current query is cancelled.
+  explicit FolderLock(const std::string& folder, Wait wait = Wait::kYes);
+  FolderLock(FolderLock&& other) noexcept { *this = std::move(other); }
+  FolderLock& operator=(FolderLock&& other) noexcept;
+  ~FolderLock();
+
+  // A lock is neither held nor busy if the folder is missing, or on storage that has no locks.
+  bool held() const { return descriptor_ >= 0; }
+  bool busy() const { return busy_; }
+
+ private:
+  int descriptor_ = -1;
+  bool busy_ = false;
+};
+
+}  // namespace rubato::hive
