@@ -81,9 +81,26 @@ IntegerRange extended(IntegerRange old, IntegerRange seen) {
   return {static_cast<int64_t>(min), static_cast<int64_t>(max)};
 }
 
+bool goesByDictionary(const Vector& key) {
+  return key.isDictionary() && (key.physical() != Physical::kInt64 || key.base()->size() <= kSmallDictionary);
+}
+
+// Whether the first key that goes by its dictionary and has the same indices is another.
+bool followsAnother(std::span<const VectorPtr> keys, size_t position) {
+  const Vector& key = *keys[position];
+  if (!key.isDictionary()) return false;
+  const auto leader = std::ranges::find_if(keys, [&](const VectorPtr& other) {
+    return goesByDictionary(*other) && other->base()->size() == key.base()->size() &&
+           (other->indices() == key.indices() ||
+            std::equal(key.indices(), key.indices() + key.size(), other->indices()));
+  });
+  return leader != keys.end() && leader != keys.begin() + static_cast<ptrdiff_t>(position);
+}
+
 }  // namespace
 
 UInt128 GroupCodes::Coding::size() const {
+  if (follows) return 1;
   return dictionary ? dictionary->size() : static_cast<Int128>(range.max) - range.min + 2;
 }
 
@@ -96,8 +113,9 @@ bool GroupCodes::adoptCodings(std::span<VectorPtr> keys, const GroupIndex& index
   for (size_t i = 0; i < keys.size(); ++i) {
     const Coding* old = codings_.empty() ? nullptr : &codings_[i];
     const bool integer = keys[i]->physical() == Physical::kInt64;
-    const bool small = keys[i]->isDictionary() && keys[i]->base()->size() <= kSmallDictionary;
-    if (integer && !small) {
+    codings[i].follows = followsAnother(keys, i);
+    changed |= old && old->follows != codings[i].follows;
+    if (integer && !goesByDictionary(*keys[i]) && !codings[i].follows) {
       keys[i] = flatten(keys[i]);
       const IntegerRange seen = rangeOf(keys[i]->values<int64_t>(), keys[i]->size());
       const bool wasInteger = old && !old->dictionary;
@@ -159,6 +177,7 @@ bool GroupCodes::findOrAdd(std::span<const VectorPtr> given, GroupIndex& index, 
   uint32_t* codes = codes_.resize(count);
   std::fill_n(codes, count, 0);
   for (size_t i = 0; i < keys.size(); ++i) {
+    if (codings_[i].follows) continue;
     const Vector& key = *keys[i];
     const uint32_t size = codings_[i].size();
     if (key.isFlat()) {

@@ -23,6 +23,8 @@ class GroupCodes {
   struct Coding {
     VectorPtr dictionary;
     IntegerRange range{};
+    // The key has the indices of another, as the columns of one build side do, and adds nothing to the code.
+    bool follows = false;
 
     UInt128 size() const;
   };

@@ -14,6 +14,14 @@ bool ordersNestedValues(const Expr& expr) {
   return expr.is(ExprKind::kCompare) && expr.arguments[0]->type.isNested() && isOrdering(expr.comparison);
 }
 
+// A decimal quotient has room for any divisor, unless its precision was cut to 38.
+bool dividesSafely(const Expr& expr) {
+  if (!expr.isOperator(Operator::kDivide) && !expr.isOperator(Operator::kModulus)) return false;
+  const Expr& divisor = *expr.arguments[1];
+  const bool roomy = expr.type.isInteger() || (expr.type.is(TypeKind::kDecimal) && expr.type.precision() < 38);
+  return roomy && divisor.is(ExprKind::kLiteral) && !divisor.value.isNull() && divisor.value.asInt128() > 0;
+}
+
 // Works out the members that cover the whole tree.
 ExprPtr finish(Expr expr) {
   expr.hash = mix(static_cast<size_t>(expr.kind), static_cast<size_t>(expr.type.kind()));
@@ -22,7 +30,7 @@ ExprPtr finish(Expr expr) {
   if (expr.function) expr.hash = mix(expr.hash, std::hash<std::string>()(expr.function->name));
   for (const Lambda& lambda : expr.lambdas) expr.hash = mix(expr.hash, lambda.body->hash);
   expr.deterministic = !expr.function || expr.function->deterministic;
-  expr.canFail = (expr.function && expr.function->canFail) || ordersNestedValues(expr);
+  expr.canFail = (expr.function && expr.function->canFail && !dividesSafely(expr)) || ordersNestedValues(expr);
   for (const ExprPtr& argument : expr.arguments) {
     expr.hash = mix(expr.hash, argument->hash);
     expr.deterministic &= argument->deterministic;

@@ -12,6 +12,9 @@ namespace {
 
 // A stage that drops no rows filters no other, but may be filtered by them: it counts as this much larger.
 constexpr double kWholeTablePenalty = 100;
+constexpr double kMeasuredWholeTablePenalty = 8;
+// A plan may have its reasons to build the larger side of a join, but not one this many times larger.
+constexpr double kMaxPlannedExcess = 4;
 constexpr int kMaxReplans = 8;
 
 struct Thresholds {
@@ -134,7 +137,7 @@ StagePlanner::Candidate StagePlanner::choose() {
   if (measured_) {
     const MeasuredJoins::Step step = measured_->advance(plan_);
     plan_ = step.plan;
-    if (step.groups) replans_.emplace_back("A finished stage repeats its keys, so it is grouped before its joins.");
+    if (step.groups) replans_.emplace_back("An input repeats its keys, so it is grouped before its joins.");
     if (step.stage) return {step.stage};
   }
   ReadyStages ready(measured_.get());
@@ -143,7 +146,8 @@ StagePlanner::Candidate StagePlanner::choose() {
   Estimator estimator(settings_);
   return std::ranges::min(ready.stages, {}, [&](const Candidate& stage) {
     const double rows = measured_ ? largestInput(*stage.plan) : estimator.rows(stage.plan);
-    return rows * (dropsRows(*stage.plan, reducedStages_) ? 1 : kWholeTablePenalty);
+    const double penalty = measured_ ? kMeasuredWholeTablePenalty : kWholeTablePenalty;
+    return dropsRows(*stage.plan, reducedStages_) ? rows : rows * penalty;
   });
 }
 
@@ -169,15 +173,14 @@ Stage StagePlanner::nextStage() {
     stage.sampling = {thresholds.sampleRows, std::max(thresholds.storedRows, share)};
   }
   if (!mayReplan()) return stage;
-  if (!measured_) {
-    limitFanOut(*running_, stage);
-    if (!stage.last) expectedRows_ = Estimator(settings_).rows(running_);
-  }
+  if (!measured_) limitFanOut(*running_, stage);
+  expectedRows_ = measured_ || stage.last ? 0 : Estimator(settings_).rows(running_);
   const Join* join = chosen.join ? chosen.join->as<Join>() : nullptr;
   const bool sidesMeasured = measured_ && join && JoinRegion::startsAt(*chosen.join);
   if (join && canSwapSides(*join) && !sidesMeasured && streamsFromTables(*running_)) {
     const auto otherSide = static_cast<int64_t>(largestInput(*chosen.join->input(0)));
-    stage.limits.push_back({running_.get(), std::max(thresholds.leastBuild, otherSide)});
+    const auto expected = static_cast<int64_t>(std::min(2 * expectedRows_, kMaxPlannedExcess * otherSide));
+    stage.limits.push_back({running_.get(), std::max({thresholds.leastBuild, otherSide, expected})});
   }
   return stage;
 }

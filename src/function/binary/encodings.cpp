@@ -61,11 +61,11 @@ int64_t fromBigEndian(CheckedCall& call, Text bytes) {
   return static_cast<std::make_signed_t<Unsigned>>(readBigEndian<Unsigned>(bytes));
 }
 
-// Java has one NaN, and the processor's has another sign.
+// Trino gives a double's NaN one form, but leaves a real's the sign that the processor gave it.
 template <typename Floating, typename Unsigned>
 Text toIeee754(Call& call, double value) {
-  const auto number =
-      std::isnan(value) ? std::numeric_limits<Floating>::quiet_NaN() : static_cast<Floating>(value);
+  const bool canonical = std::isnan(value) && std::is_same_v<Floating, double>;
+  const auto number = canonical ? std::numeric_limits<Floating>::quiet_NaN() : static_cast<Floating>(value);
   return bigEndianBytes(call, std::bit_cast<Unsigned>(number));
 }
 

@@ -13,6 +13,9 @@ constexpr size_t kMaxRelations = 32;
 constexpr double kStoredRows = 1 << 17;
 // A finished stage is grouped if a typical row has this many like it.
 constexpr double kCopiesToGroup = 2;
+// A relation that was too large to store must shrink more, and fit.
+constexpr double kSampledCopiesToGroup = 4;
+constexpr double kMaxSampledGroups = 2e6;
 
 // The joins that start at `plan`, with each of their relations rewritten.
 PlanPtr withRelations(const PlanPtr& plan, FunctionRef<PlanPtr(const PlanPtr&)> rewrite) {
@@ -82,13 +85,21 @@ JoinRegion::Sizes MeasuredJoins::measure(const JoinRegion& region) {
   return sizes;
 }
 
+bool MeasuredJoins::repeatsKeys(const Plan& relation, const Columns& keys) {
+  const Materialized* leaf = finishedRowsOf(relation);
+  const Sample* sample = leaf ? nullptr : sampleOf(relation);
+  if (!leaf && !sample) return false;
+  const double copies = sketchOf(relation, keys).copiesOfKey();
+  if (sample) return copies >= kSampledCopiesToGroup && sample->rows / copies <= kMaxSampledGroups;
+  // Keys that share a counter can make rows that are grouped already look as if they were not.
+  return copies >= kCopiesToGroup && grouped_.emplace(leaf->result->rows(), keys[0].id).second;
+}
+
 PlanPtr MeasuredJoins::groupOne(const PlanPtr& plan, InputRewriter& inputs, PlanPtr& stage) {
   const PlanPtr rewritten = inputs(plan, [&](const PlanPtr& input) { return groupOne(input, inputs, stage); });
   if (stage) return rewritten;
   for (const GroupablePart& part : groupableParts(rewritten, ids_)) {
-    if (!finishedRowsOf(*part.plan()) || sketchOf(*part.plan(), part.keys).copiesOfKey() < kCopiesToGroup) continue;
-    // Keys that share a counter can make rows that are grouped already look as if they were not.
-    if (!grouped_.emplace(finishedRowsOf(*part.plan())->result->rows(), part.keys[0].id).second) continue;
+    if (!repeatsKeys(*part.plan(), part.keys)) continue;
     EarlyAggregation grouped = aggregateEarly(rewritten, part, ids_);
     stage = grouped.early;
     return grouped.whole;

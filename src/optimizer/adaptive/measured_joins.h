@@ -40,6 +40,7 @@ class MeasuredJoins {
   const Sample* sampleOf(const Plan& relation) const;
   bool isMeasured(const Plan& relation) const;
   const KeySketch& sketchOf(const Plan& relation, const Columns& keys);
+  bool repeatsKeys(const Plan& relation, const Columns& keys);
   JoinRegion::Sizes measure(const JoinRegion& region);
   PlanPtr groupOne(const PlanPtr& plan, InputRewriter& inputs, PlanPtr& stage);
   PlanPtr arrange(const PlanPtr& plan, InputRewriter& inputs, PlanPtr& stage);
