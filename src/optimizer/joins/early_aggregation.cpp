@@ -2,6 +2,7 @@
 
 #include "function/functions.h"
 #include "optimizer/aggregate_tools.h"
+#include "optimizer/averages.h"
 
 namespace rubato {
 namespace {
@@ -32,18 +33,13 @@ struct Weighted {
   }
 };
 
-bool isSumOrCount(const AggregateCall& call) {
-  return call.function->kind == AggregateKind::kSum || call.function->kind == AggregateKind::kCount;
-}
-
 bool canSplit(const AggregateCall& call) {
   const bool steady = std::ranges::all_of(call.arguments, &Expr::deterministic) &&
                       (!call.filter || call.filter->deterministic);
-  if (!steady || call.distinct) return false;
   const Type& type = call.output.type;
-  const bool numeric = type.isInteger() || type.is(TypeKind::kDecimal) || type.is(TypeKind::kDouble);
-  if (call.function->kind == AggregateKind::kAvg || isSumOrCount(call)) return numeric;
-  return isDecomposable(call);
+  // A sum of intervals cannot take a weight exactly.
+  const bool weighable = type.isInteger() || type.is(TypeKind::kDecimal) || type.is(TypeKind::kDouble);
+  return steady && runsInTwoSteps(call) && (weighable || call.function->kind != AggregateKind::kSum);
 }
 
 // Whether the join pads that side's columns with NULLs.
@@ -177,7 +173,9 @@ class PartFinder {
     Columns keys = path_.back()->outputs();
     std::erase_if(keys, [&](const Column& column) { return !used.contains(column.id); });
     // Grouping merges 0.0 with -0.0, and instants of different zones.
-    const auto blurs = [](const Column& key) { return key.type.isFloating() || !key.type.comparesAsStored(); };
+    const auto blurs = [](const Column& key) {
+      return key.type.isFloating() || !key.type.comparesAsStored();
+    };
     if (!keys.empty() && std::ranges::none_of(keys, blurs)) parts.push_back({path_, std::move(keys)});
   }
 
@@ -214,8 +212,6 @@ class CallSplitter {
         return count(call);
       case AggregateKind::kSum:
         return sum(call, weights_.split(call));
-      case AggregateKind::kAvg:
-        return average(call);
       default:
         return extreme(call);
     }
@@ -225,14 +221,6 @@ class CallSplitter {
     const std::string& name = call.function->name;
     const ExprPtr& value = call.arguments[0];
     return lateCall(name, scope_.computes(value) ? earlyCall(name, value, call) : value, call);
-  }
-
-  ExprPtr average(const AggregateCall& call) {
-    const ExprPtr& value = call.arguments[0];
-    const bool exact = call.output.type.is(TypeKind::kDecimal);
-    const ExprPtr total = sum(call, {exact ? value : makeCast(value, call.output.type), {}});
-    // Over no rows the total is NULL, so nothing is divided by 0.
-    return arithmetic(Operator::kDivide, total, count(call));
   }
 
   ExprPtr count(const AggregateCall& call) {
@@ -296,7 +284,8 @@ class CallSplitter {
     AggregateCall call = makeAggregateCall(name, argument ? Exprs{argument} : Exprs(), ids_);
     call.filter = filter;
     for (const AggregateCall& other : aggregate.calls) {
-      const bool sameFilter = filter && other.filter ? sameExpr(*filter, *other.filter) : filter == other.filter;
+      const bool sameFilter =
+          filter && other.filter ? sameExpr(*filter, *other.filter) : filter == other.filter;
       if (other.function->name == name && sameFilter &&
           std::ranges::equal(other.arguments, call.arguments, ExprEqual())) {
         return other.output;
@@ -322,7 +311,8 @@ PlanPtr withNewInput(const PlanPtr& node, const PlanPtr& old, const PlanPtr& inp
   ProjectBuilder columns;
   for (size_t i = 0; i < project->columns.size(); ++i) {
     const Column& column = project->columns[i];
-    if (!passesThrough(*project, i) || input->produces(column.id)) columns.define(column, project->expressions[i]);
+    if (!passesThrough(*project, i) || input->produces(column.id))
+      columns.define(column, project->expressions[i]);
   }
   for (const Column& column : input->outputs()) {
     if (!old->produces(column.id)) columns.keep(column);
@@ -341,10 +331,15 @@ std::vector<GroupablePart> groupableParts(const PlanPtr& plan, const PlanIds& id
 }
 
 EarlyAggregation aggregateEarly(const PlanPtr& aggregation, const GroupablePart& part, PlanIds& ids) {
+  if (const PlanPtr quotients = withoutAverages(aggregation, ids)) {
+    const EarlyAggregation sums = aggregateEarly(quotients->input(), part, ids);
+    return {withInputs(quotients, {sums.whole}), sums.early};
+  }
   CallSplitter split(*aggregation->as<Aggregate>(), part, ids);
   const PlanPtr early = makePlan(std::move(split.early), {part.plan()});
   PlanPtr joins = early;
-  for (size_t i = part.path.size() - 1; i > 0; --i) joins = withNewInput(part.path[i - 1], part.path[i], joins);
+  for (size_t i = part.path.size() - 1; i > 0; --i)
+    joins = withNewInput(part.path[i - 1], part.path[i], joins);
   if (!split.paddedWeights.empty()) {
     ProjectBuilder filled(joins->outputs());
     for (const auto& [weight, orOne] : split.paddedWeights) {
