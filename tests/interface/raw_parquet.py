@@ -77,8 +77,12 @@ def write(
     for chunk in chunks:
         body = chunk.body()
         stored = codec[1](body)
-        page = thrift({1: 0, 2: len(body), 3: len(stored), 5: {1: chunk.entries, 2: 0, 3: 3, 4: 3}})[1] + stored
-        described.append({3: {4: codec[0], 5: chunk.entries, 7: len(page), 9: len(out), 12: chunk.statistics}})
+        page = (
+            thrift({1: 0, 2: len(body), 3: len(stored), 5: {1: chunk.entries, 2: 0, 3: 3, 4: 3}})[1] + stored
+        )
+        described.append(
+            {3: {4: codec[0], 5: chunk.entries, 7: len(page), 9: len(out), 12: chunk.statistics}}
+        )
         out += page
     footer = thrift({1: 1, 2: group("root", REQUIRED, column), 3: rows, 4: [{1: described, 3: rows}]})[1]
     path.write_bytes(out + footer + struct.pack("<i", len(footer)) + b"PAR1")

@@ -11,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 import pytest
 import raw_parquet as raw
-from lake import NO_FILTERS, Lake, open_lake
+from lake import Lake, open_lake
 from raw_parquet import LIST, MAP, MAP_KEY_VALUE, OPTIONAL, REPEATED, REQUIRED, Chunk, group, leaf
 
 both_formats = pytest.mark.parametrize("suffix", ["orc", "parquet"])
@@ -38,11 +38,29 @@ UUID = "f0112233-4455-6677-8899-aabbccddeeff"
         ("parquet", pa.time32("ms"), MOMENT.time(), "time(3)", "10:11:12.345"),
         ("parquet", pa.time64("us"), MOMENT.time(), "time(6)", "10:11:12.345000"),
         ("parquet", pa.time64("ns"), MOMENT.time(), "time(9)", "10:11:12.345000000"),
-        ("parquet", pa.timestamp("ms", "UTC"), MOMENT, "timestamp(3) with time zone", "2024-02-29 10:11:12.345 UTC"),
-        ("parquet", pa.timestamp("ns", "UTC"), -1, "timestamp(9) with time zone", "1969-12-31 23:59:59.999999999 UTC"),
+        (
+            "parquet",
+            pa.timestamp("ms", "UTC"),
+            MOMENT,
+            "timestamp(3) with time zone",
+            "2024-02-29 10:11:12.345 UTC",
+        ),
+        (
+            "parquet",
+            pa.timestamp("ns", "UTC"),
+            -1,
+            "timestamp(9) with time zone",
+            "1969-12-31 23:59:59.999999999 UTC",
+        ),
         ("parquet", pa.uint32(), 2**32 - 1, "bigint", 2**32 - 1),
         ("parquet", pa.uint64(), 2**64 - 1, "decimal(20,0)", str(2**64 - 1)),
-        ("orc", pa.timestamp("ns", "UTC"), MOMENT, "timestamp(9) with time zone", "2024-02-29 10:11:12.345000000 UTC"),
+        (
+            "orc",
+            pa.timestamp("ns", "UTC"),
+            MOMENT,
+            "timestamp(9) with time zone",
+            "2024-02-29 10:11:12.345000000 UTC",
+        ),
         # Trino takes every date for proleptic Gregorian, also in a file that does not say so.
         ("orc", pa.date32(), -500_380, "date", "0600-01-03"),
         ("parquet", pa.date32(), -500_380, "date", "0600-01-03"),
@@ -94,13 +112,21 @@ A, B = leaf("a", REQUIRED), leaf("b", REQUIRED)
         (legacy_map(A, B), [PAIR, PAIR], [{"1": 1, "2": 2}, {}, None]),
         (legacy_map(A, B, meaning=MAP_KEY_VALUE), [PAIR, PAIR], [{"1": 1, "2": 2}, {}, None]),
         (legacy_map(A), [PAIR], [[1, 2], [], None]),
-        (legacy_map(leaf("a", OPTIONAL), B), [Chunk([7], [2, 3, 1, 0], PAIR.repetition), PAIR], [{"7": 2}, {}, None]),
+        (
+            legacy_map(leaf("a", OPTIONAL), B),
+            [Chunk([7], [2, 3, 1, 0], PAIR.repetition), PAIR],
+            [{"7": 2}, {}, None],
+        ),
     ],
 )
-def test_old_parquet_layouts(lake: Lake, schema: list[raw.Struct], chunks: list[Chunk], rows: list[Any]) -> None:
+def test_old_parquet_layouts(
+    lake: Lake, schema: list[raw.Struct], chunks: list[Chunk], rows: list[Any]
+) -> None:
     raw.write(lake.folder / "old.parquet", schema, len(rows), chunks)
     assert lake.rows("SELECT x FROM old") == [[row] for row in rows]
-    assert lake.rows("SELECT cardinality(x) FROM old") == [[None if row is None else len(row)] for row in rows]
+    assert lake.rows("SELECT cardinality(x) FROM old") == [
+        [None if row is None else len(row)] for row in rows
+    ]
 
 
 def test_parquet_in_hadoops_lzo(lake: Lake) -> None:
@@ -141,7 +167,12 @@ def test_bounds_leave_out_nan(lake: Lake, suffix: str) -> None:
     lake.write(f"nan.{suffix}", pa.table({"x": [7, math.nan], "r": [{"x": 7.0}, {"x": math.nan}]}))
     for x in ("x", "r.x"):
         tests = [f"{x} <> 7", f"NOT ({x} < 9)", f"{x} > 9", f"{x} = 7"]
-        assert [lake.value(f"SELECT count(*) FROM 'nan.{suffix}' WHERE {test}") for test in tests] == [1, 1, 0, 1]
+        assert [lake.value(f"SELECT count(*) FROM 'nan.{suffix}' WHERE {test}") for test in tests] == [
+            1,
+            1,
+            0,
+            1,
+        ]
 
 
 def test_nan_as_a_bound_is_ignored(lake: Lake) -> None:
@@ -188,7 +219,12 @@ def test_orc_timestamps_are_what_the_writers_clock_showed(lake: Lake) -> None:
     ("old", "new", "literal", "shown"),
     [
         (pa.array([42], pa.int32()), pa.array([Decimal(1)], pa.decimal128(9, 3)), "42", "42.000"),
-        (pa.array([Decimal("3.25")], pa.decimal128(6, 2)), pa.array([1], pa.decimal128(25, 2)), "3.25", "3.25"),
+        (
+            pa.array([Decimal("3.25")], pa.decimal128(6, 2)),
+            pa.array([1], pa.decimal128(25, 2)),
+            "3.25",
+            "3.25",
+        ),
         (pa.array([0.5], pa.float32()), pa.array([1.0]), "0.5", 0.5),
     ],
 )
@@ -207,7 +243,9 @@ def test_struct_fields_are_matched_by_name(lake: Lake, suffix: str) -> None:
     files = [({"a": "x", "b": "y", "c": "z"}, pa.int64()), ({"C": "3", "a": "1"}, pa.int8())]
     for n, (row, key) in enumerate(files):
         entries = pa.array([[(5, row)]], pa.map_(key, pa.scalar(row).type))
-        lake.write(f"fields_{suffix}/{n}.{suffix}", pa.table({"n": [n], "r": [row], "rs": [[row]], "m": entries}))
+        lake.write(
+            f"fields_{suffix}/{n}.{suffix}", pa.table({"n": [n], "r": [row], "rs": [[row]], "m": entries})
+        )
     table, old = f"fields_{suffix}", ["1", None, "3"]
     assert lake.rows(f"SELECT r, rs, m FROM {table} WHERE n = 1") == [[old, [old], {"5": old}]]
     sql = f"SELECT r.c, rs[1].b, m[5].c, element_at(m, 261).a FROM {table} WHERE r.b IS NULL"
@@ -216,7 +254,7 @@ def test_struct_fields_are_matched_by_name(lake: Lake, suffix: str) -> None:
 
 @both_formats
 def test_bloom_filters_rule_out_what_bounds_cannot(lake: Lake, suffix: str) -> None:
-    numbers = [n * 7919 % 50_000 * 2 - 50_000 for n in range(50_000)]
+    numbers = [n * 7919 % 20_000 * 2 - 20_000 for n in range(20_000)]
     columns = {
         "n": pa.array(numbers),
         "i": pa.array(numbers, pa.int32()),
@@ -227,14 +265,14 @@ def test_bloom_filters_rule_out_what_bounds_cannot(lake: Lake, suffix: str) -> N
     if suffix == "orc":
         lake.write("bloom.orc", table, bloom_filter_columns=[1, 2, 3, 4, 6], bloom_filter_fpp=0.001)
     else:
-        filters = {name: {"ndv": 50_000, "fpp": 0.001} for name in [*columns, "r.n"]}
+        filters = {name: {"ndv": 20_000, "fpp": 0.001} for name in [*columns, "r.n"]}
         lake.write("bloom.parquet", table, bloom_filter_options=filters)
     for column in [*columns, "r.n"]:
         literal = "'é, then the number {}'" if column == "s" else "{}"
         for present, absent in ([[-778], [777]], [[1, 3, 778], [1, 3, -777]]):
-            sql = f"SELECT count(*) FROM 'bloom.{suffix}' WHERE {column} IN ({{}})"
-            assert lake.value(sql.format(", ".join(map(literal.format, present)))) == 1
-            sql = sql.format(", ".join(map(literal.format, absent)))
-            assert lake.value(sql) == 0
-            plan = "\n".join(row[0] for row in lake.ask(f"EXPLAIN ANALYZE {sql}").rows)
-            assert "50,000 rows" in plan, plan
+            lists = [", ".join(map(literal.format, values)) for values in (present, absent)]
+            hit, miss = (
+                lake.ask(f"SELECT count(*) FROM 'bloom.{suffix}' WHERE {column} IN ({v})") for v in lists
+            )
+            assert (hit.rows, miss.rows) == ([[1]], [[0]])
+            assert miss.bytes_read < hit.bytes_read, column

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.parquet
 import pytest
 from harness import rubato, serve, write_etc, write_table
 
@@ -224,6 +225,26 @@ def test_hidden_columns_are_read_only_when_named(tmp_path: Path) -> None:
     sql = 'SELECT u."$path", "$file_size", "$file_modified_time", "$partition" FROM t u'
     expected = f"{file} {file.stat().st_size} 1970-01-01 00:00:01.500 UTC k=a%2Fb"
     assert lines_of(on_folder(tmp_path, sql)) == [expected]
+
+
+def test_old_timestamps_are_read_in_the_catalogs_zone(lake: Lake) -> None:
+    table = pa.table({"x": pa.array([0], pa.timestamp("ns"))})
+    path = lake.table("p", "parquet", {"x": "timestamp"}) / "0.parquet"
+    pyarrow.parquet.write_table(table, path, use_deprecated_int96_timestamps=True)
+    assert lake.lines("SELECT x FROM p") == ["1970-01-01 00:00:00.000"]
+    assert lake.lines("SELECT x FROM p", {"hive.parquet.time-zone": "Asia/Tokyo"}) == [
+        "1970-01-01 09:00:00.000"
+    ]
+
+    # Another field number hides the stripe's zone. Its seconds count from a winter's midnight there.
+    path = write_table(
+        lake.table("o", "orc", {"x": "timestamp"}) / "0.orc", x=pa.array([1_500_000_000], pa.timestamp("s"))
+    )
+    path.write_bytes(path.read_bytes().replace(b"\x1a\x03GMT", b"\x7a\x03GMT"))
+    assert lake.lines("SELECT x FROM o") == ["2017-07-14 02:40:00.000"]
+    assert lake.lines("SELECT x FROM o", {"hive.orc.time-zone": "Europe/Paris"}) == [
+        "2017-07-14 03:40:00.000"
+    ]
 
 
 def test_settings_that_change_answers(lake: Lake) -> None:

@@ -28,11 +28,21 @@ def figures_of(kind: str) -> dict[str, str]:
     """The SQL for each of the manifest's figures about a column x."""
     figures = {"non_null": "count(x)", "min": "min(x)", "max": "max(x)", "sum": "sum(x)"}
     if kind in ("real", "double"):
-        numbers = {name: f"{name}(CAST(x AS double)) FILTER (WHERE NOT is_nan(x))" for name in ("min", "max", "sum")}
+        numbers = {
+            name: f"{name}(CAST(x AS double)) FILTER (WHERE NOT is_nan(x))" for name in ("min", "max", "sum")
+        }
         return figures | numbers | {"nan": "count_if(is_nan(x))"}
     if kind == "varbinary":
-        return figures | {"min": "lower(to_hex(min(x)))", "max": "lower(to_hex(max(x)))", "sum": "sum(length(x))"}
-    sums = {"boolean": "count_if(x)", "varchar": "sum(length(to_utf8(x)))", "bigint": "sum(CAST(x AS decimal(38)))"}
+        return figures | {
+            "min": "lower(to_hex(min(x)))",
+            "max": "lower(to_hex(max(x)))",
+            "sum": "sum(length(x))",
+        }
+    sums = {
+        "boolean": "count_if(x)",
+        "varchar": "sum(length(to_utf8(x)))",
+        "bigint": "sum(CAST(x AS decimal(38)))",
+    }
     return figures | {"sum": "sum(cardinality(x))" if kind in ("array", "map") else sums.get(kind, "sum(x)")}
 
 
@@ -76,12 +86,17 @@ def test_a_file_reads_as_the_manifest_says(lake: Lake, entry: Json) -> None:
 
 
 @pytest.mark.parametrize(
-    "file", ["orc/over1k_bloom.orc", "orc/orc_split_elim_new.orc", "parquet/data_index_bloom_encoding_stats.parquet"]
+    "file",
+    ["orc/over1k_bloom.orc", "orc/orc_split_elim_new.orc", "parquet/data_index_bloom_encoding_stats.parquet"],
 )
 def test_no_index_hides_a_value_that_is_there(lake: Lake, file: str) -> None:
     for name, declared, *_ in lake.ask(f"DESCRIBE '{file}'").rows:
         text = f"to_hex({name})" if declared == "varbinary" else f"CAST({name} AS varchar)"
-        counts = f"SELECT {text}, count(*) FROM '{file}' WHERE {name} IS NOT NULL GROUP BY 1 ORDER BY 1 LIMIT 5"
+        counts = (
+            f"SELECT {text}, count(*) FROM '{file}' WHERE {name} IS NOT NULL GROUP BY 1 ORDER BY 1 LIMIT 5"
+        )
         for value, count in lake.ask(counts).rows:
             literal = f"X'{value}'" if declared == "varbinary" else f"CAST('{value}' AS {declared})"
-            assert lake.ask(f"SELECT count(*) FROM '{file}' WHERE {name} = {literal}").rows == [[count]], literal
+            assert lake.ask(f"SELECT count(*) FROM '{file}' WHERE {name} = {literal}").rows == [[count]], (
+                literal
+            )

@@ -10,7 +10,6 @@ from random import Random
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.orc
 import pytest
 from lake import Lake, open_lake
 
@@ -28,7 +27,10 @@ SCALARS: dict[pa.DataType, Callable[[int], Any]] = {
     pa.decimal128(9, 2): lambda n: Decimal(n * 31).scaleb(-2),
     pa.decimal128(25, 1): lambda n: Decimal(n * 10**19).scaleb(-1),
 }
-KEYS: dict[pa.DataType, list[Any]] = {pa.int32(): list(range(6)), pa.string(): ["", "a", "b", "a rather long key"]}
+KEYS: dict[pa.DataType, list[Any]] = {
+    pa.int32(): list(range(6)),
+    pa.string(): ["", "a", "b", "a rather long key"],
+}
 
 
 @pytest.fixture(scope="module")
@@ -106,13 +108,17 @@ def random_part(random: Random, part: Part, kind: pa.DataType) -> Part:
         return part.then("cardinality({})", len)
     if pa.types.is_map(kind):
         key = random.choice(KEYS[kind.key_type])
-        return random_part(random, part.then(f"element_at({{}}, {key!r})", lambda v: v.get(str(key))), kind.item_type)
+        return random_part(
+            random, part.then(f"element_at({{}}, {key!r})", lambda v: v.get(str(key))), kind.item_type
+        )
     if choice < 0.5:
         inner = random_part(random, Part("e", lambda element: element), kind.value_type)
         return part.then(f"transform({{}}, e -> {inner.sql})", lambda v: [inner.of(e) for e in v])
     index = random.choice([0, 0, 1, 2, -1])
     lookup = f"element_at({{}}, {index + (index >= 0)})"
-    return random_part(random, part.then(lookup, lambda v: v[index] if len(v) > max(index, 0) else None), kind.value_type)
+    return random_part(
+        random, part.then(lookup, lambda v: v[index] if len(v) > max(index, 0) else None), kind.value_type
+    )
 
 
 def orc_options(random: Random) -> dict[str, Any]:
@@ -160,7 +166,24 @@ def random_encoding(random: Random, kind: pa.DataType) -> str:
     return random.choice(["PLAIN", "RLE" if kind == pa.bool_() else "BYTE_STREAM_SPLIT"])
 
 
-def write_random_file(lake: Lake, name: str, random: Random, rows: int) -> tuple[list[pa.Field], list[list[Any]]]:
+def with_nulls_inherited(values: pa.Array) -> pa.Array:
+    """liborc writes a damaged file unless a struct inside a NULL struct is marked NULL too."""
+    mask = values.is_null()
+    if pa.types.is_struct(values.type):
+        fields = [with_nulls_inherited(field) for field in values.flatten()]
+        return pa.StructArray.from_arrays(fields, values.type.names, mask=mask)
+    if pa.types.is_map(values.type):
+        return pa.MapArray.from_arrays(
+            values.offsets, values.keys, with_nulls_inherited(values.items), mask=mask
+        )
+    if pa.types.is_list(values.type):
+        return pa.ListArray.from_arrays(values.offsets, with_nulls_inherited(values.values), mask=mask)
+    return values
+
+
+def write_random_file(
+    lake: Lake, name: str, random: Random, rows: int
+) -> tuple[list[pa.Field], list[list[Any]]]:
     """Returns the nested columns, and the JSON of each row: its id, then those columns."""
     fields = [pa.field(f"c{place}", random_type(random, place + 2)) for place in range(3)]
     columns = [[value() for _ in range(rows)] for value in [make_values(random, field) for field in fields]]
@@ -170,10 +193,11 @@ def write_random_file(lake: Lake, name: str, random: Random, rows: int) -> tuple
         element = "element" if options["use_compliant_nested_type"] else None
         leaves = [leaf for field in fields for leaf in leaves_of(field.name, field.type, element)]
         options["column_encoding"] = {path: random_encoding(random, kind) for path, kind in leaves}
-    path = lake.write(name, table, **options)
-    if path.suffix == ".orc":
-        # pyarrow loses some values when it writes a struct with NULLs inside another, so liborc says what is there.
-        columns = [column.to_pylist() for column in pyarrow.orc.read_table(path).columns[1:]]
+    if name.endswith(".orc"):
+        table = pa.table(
+            [with_nulls_inherited(c.combine_chunks()) for c in table.columns], table.column_names
+        )
+    lake.write(name, table, **options)
     kinds = [field.type for field in table.schema]
     return fields, [list(map(as_json, row, kinds)) for row in zip(range(rows), *columns, strict=True)]
 
@@ -210,7 +234,9 @@ def test_random_files_give_the_rows_written(lake: Lake, seed: int, suffix: str) 
 
 @pytest.mark.parametrize("suffix", ["orc", "parquet"])
 @pytest.mark.parametrize("seed", SEEDS)
-def test_a_changed_byte_gives_rows_or_an_error_that_names_the_file(lake: Lake, seed: int, suffix: str) -> None:
+def test_a_changed_byte_gives_rows_or_an_error_that_names_the_file(
+    lake: Lake, seed: int, suffix: str
+) -> None:
     random = Random(f"damaged {seed} {suffix}")
     path = lake.folder / f"damaged.{suffix}"
     write_random_file(lake, path.name, random, 60)

@@ -93,8 +93,13 @@ def test_lookups_fail_as_they_do_on_the_whole_value(lake: Lake) -> None:
 
 def test_one_field_of_fifty_takes_a_twentieth_of_the_bytes(lake: Lake, suffix: str) -> None:
     random, rows = Random(1), 20_000
-    fields = [pa.Array.from_buffers(pa.int64(), rows, [None, pa.py_buffer(random.randbytes(8 * rows))]) for _ in range(50)]
-    path = lake.write(f"wide.{suffix}", pa.table({"r": pa.StructArray.from_arrays(fields, [f"f{n}" for n in range(50)])}))
+    fields = [
+        pa.Array.from_buffers(pa.int64(), rows, [None, pa.py_buffer(random.randbytes(8 * rows))])
+        for _ in range(50)
+    ]
+    path = lake.write(
+        f"wide.{suffix}", pa.table({"r": pa.StructArray.from_arrays(fields, [f"f{n}" for n in range(50)])})
+    )
     answer = lake.ask("SELECT max(r.f17) FROM wide")
     assert answer.rows == [[max(fields[17].to_pylist())]]
     assert 0 < answer.bytes_read < path.stat().st_size / 20

@@ -72,7 +72,11 @@ void gatherNested(std::span<const VectorPtr> sources, std::span<const Pick> pick
   const PodVector<Pick> parts = pickParts(sources, picks, out);
   std::vector<VectorPtr> children;
   for (const Type& type : out.type().children()) {
-    children.push_back(gatherPicks(type, childOfEach(sources, children.size()), parts.first(parts.size())));
+    const std::vector<VectorPtr> from = childOfEach(sources, children.size());
+    // As are the fields that a scan did not read, which may be many.
+    const bool isAllNull = from.size() == 1 && from[0]->isConstant() && from[0]->isNull(0);
+    children.push_back(isAllNull ? Vector::constant(from[0]->base(), parts.size())
+                                 : gatherPicks(type, from, parts.first(parts.size())));
   }
   out.setChildren(std::move(children));
 }
@@ -154,7 +158,8 @@ MutableVectorPtr makeRowVector(const Type& type, std::vector<VectorPtr> fields, 
 
 VectorPtr fieldOf(const VectorPtr& rows, size_t field) {
   const VectorPtr& values = rows->leaf().children()[field];
-  if (rows->isFlat() && (!rows->nulls() || isNullWherever(*values, *rows))) return slice(values, 0, rows->size());
+  if (rows->isFlat() && (!rows->nulls() || isNullWherever(*values, *rows)))
+    return slice(values, 0, rows->size());
   PodVector<Pick> picks(rows->size());
   for (uint32_t row = 0; row < rows->size(); ++row) {
     picks[row] = {rows->isNull(row) ? Pick::kNull : 0, rows->leafRow(row)};
