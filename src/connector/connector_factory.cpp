@@ -2,6 +2,7 @@
 
 #include "connector/connectors.h"
 #include "connector/hive/write/writable_connector.h"
+#include "connector/remote/database_connectors.h"
 
 namespace rubato {
 namespace {
@@ -21,6 +22,8 @@ constexpr ConnectorFactory kFactories[] = {
        properties.ignore({"memory.max-data-per-node"});
        return makeMemoryConnector();
      }},
+    {"mysql", makeMysqlConnector},
+    {"postgresql", makePostgresqlConnector},
     {"tpch", [](const CatalogProperties&) { return makeTpchConnector(); }},
 };
 

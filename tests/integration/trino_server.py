@@ -1,6 +1,7 @@
 """Real Trino, the reference. It is slow to start, so all tests share one and add catalogs to it."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -78,8 +79,8 @@ def _configure(folder: Path, home: Path, port: int) -> None:
     (folder / "etc/config.properties").write_text(properties_text(config))
 
 
-@pytest.fixture(scope="session")
-def trino_server() -> Iterator[Trino]:
+@contextmanager
+def running_trino(java_options: list[str]) -> Iterator[Trino]:
     """With the catalogs `tpch` and `hive`."""
     home = installed("opt/trino-server")
     with workspace("trino") as space:
@@ -87,7 +88,7 @@ def trino_server() -> Iterator[Trino]:
         _configure(space.folder, home, server.port)
         java = [
             JAVA_HOME / "bin/java",
-            *JAVA_OPTIONS,
+            *java_options,
             "-Duser.timezone=UTC",
             "-Dconfig=etc/config.properties",
         ]
@@ -96,3 +97,9 @@ def trino_server() -> Iterator[Trino]:
             writable = {"hive.security": "allow-all", "hive.non-managed-table-writes-enabled": "true"}
             server.add_catalog("hive", server.hive_properties | writable)
             yield server
+
+
+@pytest.fixture(scope="session")
+def trino_server() -> Iterator[Trino]:
+    with running_trino(JAVA_OPTIONS) as server:
+        yield server

@@ -1,0 +1,263 @@
+// A session through MariaDB's client library. Rows come from a prepared statement, which sends them in
+// binary.
+#include <sys/socket.h>
+
+#include "base/current_query.h"
+#include "connector/mysql/mysql.h"
+#include "connector/mysql/row_decoder.h"
+
+namespace rubato::remote::mysql {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kKillTimeout = 2s;
+constexpr std::string_view kNumericValueOutOfRange = "22003";
+// The library's own errors have these numbers.
+constexpr unsigned kFirstClientError = 2000;
+constexpr unsigned kLastClientError = 2999;
+
+// Undoes the server's settings that would change answers, and lets a slow reader take its time.
+constexpr const char* kSessionSettings =
+    "SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = '', sql_auto_is_null = 0, max_sort_length = 4096,"
+    " sql_select_limit = 18446744073709551615, net_write_timeout = 86400"
+    " /*!80003 , information_schema_stats_expiry = 0 */";
+
+struct Tls {
+  bool wanted = true;
+  bool required = false;
+  bool verified = false;
+  // A PEM file; empty for the system's authorities.
+  std::string authority;
+};
+
+// The library calls this wherever it would block, and gives up unless it returns 1.
+int awaitServer(my_socket socket, my_bool reading, int timeoutMillis) {
+  return awaitSocket(socket, reading, std::chrono::milliseconds(std::max(timeoutMillis, 0))) ==
+         Awaited::kReady;
+}
+
+template <auto kClose>
+struct Closing {
+  void operator()(auto* pointer) const { kClose(pointer); }
+};
+
+class MySqlConnection final : public Connection {
+ public:
+  MySqlConnection(std::string catalog, Login login, Address address, Tls tls)
+      : catalog_(std::move(catalog)),
+        login_(std::move(login)),
+        address_(std::move(address)),
+        tls_(std::move(tls)) {
+    static const int initialized = mysql_library_init(0, nullptr, nullptr);
+    if (initialized == 0) session_.reset(mysql_init(nullptr));
+    if (!session_) fail(ErrorCode::kJdbcError, "the client library did not start");
+    setOptions();
+    if (!mysql_real_connect(session(), address_.host.c_str(), login_.user.c_str(), login_.password.c_str(),
+                            nullptr, address_.port, nullptr, 0)) {
+      checkCurrentQuery();
+      fail(ErrorCode::kJdbcError, "{}", mysql_error(session()));
+    }
+    if (tls_.required && !mysql_get_ssl_cipher(session()))
+      fail(ErrorCode::kJdbcError, "the server offers no TLS");
+    id_ = mysql_thread_id(session());
+    MySqlConnection::query(kSessionSettings);
+  }
+
+  ~MySqlConnection() override {
+    if (!busy_) return;
+    // Closing a statement would otherwise read all of its rows.
+    shutdown(mysql_get_socket(session()), SHUT_RDWR);
+    if (mayKill_) killStatement();
+  }
+
+  std::vector<TextRow> query(const std::string& sql) override {
+    busy_ = true;
+    const bool failed = mysql_real_query(session(), sql.data(), sql.size()) != 0;
+    const std::unique_ptr<MYSQL_RES, Closing<mysql_free_result>> result(
+        failed ? nullptr : mysql_store_result(session()));
+    if (mysql_errno(session()) != 0) failSession();
+    busy_ = false;
+    std::vector<TextRow> rows;
+    while (MYSQL_ROW values = result ? mysql_fetch_row(result.get()) : nullptr) {
+      TextRow& row = rows.emplace_back(mysql_num_fields(result.get()));
+      for (size_t i = 0; i < row.size(); ++i) {
+        if (values[i]) row[i] = values[i];
+      }
+    }
+    return rows;
+  }
+
+  void startStream(const std::string& select) override {
+    busy_ = true;
+    statement_.reset(mysql_stmt_init(session()));
+    if (!statement_) failSession();
+    if (mysql_stmt_prepare(statement_.get(), select.data(), select.size()) ||
+        mysql_stmt_execute(statement_.get())) {
+      failStatement();
+    }
+  }
+
+  Fetched read(std::span<ColumnWriter> columns) override {
+    if (!decoder_) decoder_ = std::make_unique<RowDecoder>(statement_.get(), columns);
+    Fetched fetched;
+    for (; !fetched.isFull(); ++fetched.rows) {
+      const int status = mysql_stmt_fetch(statement_.get());
+      if (status == MYSQL_NO_DATA) {
+        statement_.reset();
+        decoder_.reset();
+        busy_ = false;
+        fetched.ended = true;
+        break;
+      }
+      if (status != 0 && status != MYSQL_DATA_TRUNCATED) failStatement();
+      fetched.bytes += decoder_->decode(columns);
+    }
+    return fetched;
+  }
+
+  bool isIdle() const override { return !busy_ && !statement_; }
+
+ private:
+  MYSQL* session() const { return session_.get(); }
+
+  template <typename T>
+  void set(mysql_option option, T value) {
+    mysql_optionsv(session(), option, &value);
+  }
+
+  void setOptions() {
+    const auto seconds = [](auto time) {
+      return static_cast<unsigned>(std::chrono::ceil<std::chrono::seconds>(time).count());
+    };
+    set<unsigned>(MYSQL_OPT_PROTOCOL, MYSQL_PROTOCOL_TCP);
+    set<unsigned>(MYSQL_OPT_LOCAL_INFILE, 0);
+    set(MYSQL_OPT_CONNECT_TIMEOUT, seconds(login_.connectTimeout));
+    set(MYSQL_OPT_READ_TIMEOUT, seconds(login_.socketTimeout));
+    set(MYSQL_OPT_WRITE_TIMEOUT, seconds(login_.socketTimeout));
+    set<my_bool>(MYSQL_OPT_SSL_ENFORCE, tls_.wanted);
+    set<my_bool>(MYSQL_OPT_SSL_VERIFY_SERVER_CERT, tls_.verified);
+    if (tls_.verified && !tls_.authority.empty())
+      mysql_optionsv(session(), MYSQL_OPT_SSL_CA, tls_.authority.c_str());
+    mysql_optionsv(session(), MYSQL_SET_CHARSET_NAME, "utf8mb4");
+    mysql_optionsv(session(), MARIADB_OPT_IO_WAIT, awaitServer);
+  }
+
+  [[noreturn]] void failSession() {
+    failWith(mysql_errno(session()), mysql_sqlstate(session()), mysql_error(session()));
+  }
+
+  [[noreturn]] void failStatement() {
+    MYSQL_STMT* statement = statement_.get();
+    // An error between two rows is noted only on the session.
+    if (mysql_stmt_errno(statement) == 0) failSession();
+    failWith(mysql_stmt_errno(statement), mysql_stmt_sqlstate(statement), mysql_stmt_error(statement));
+  }
+
+  [[noreturn]] void failWith(unsigned number, std::string_view state, std::string_view message) {
+    checkCurrentQuery();
+    if (number >= kFirstClientError && number <= kLastClientError) {
+      // A server that was restarted may have given our id to another session.
+      mayKill_ = false;
+      fail(ErrorCode::kJdbcError, "Catalog {} lost its connection to MySQL: {}", catalog_, message);
+    }
+    busy_ = false;
+    fail(state == kNumericValueOutOfRange ? ErrorCode::kNumericValueOutOfRange : ErrorCode::kJdbcError,
+         "Catalog {} got an error from MySQL: {}", catalog_, message);
+  }
+
+  // A server that is not sending would not notice that the connection has closed.
+  void killStatement() const noexcept {
+    const CurrentQueryScope uncancellable(nullptr);
+    try {
+      Login hasty = login_;
+      hasty.connectTimeout = hasty.socketTimeout = kKillTimeout;
+      MySqlConnection(catalog_, std::move(hasty), address_, tls_).query(fmt::format("KILL QUERY {}", id_));
+    } catch (const std::exception&) {
+      // The session has ended by itself, or the server is gone.
+      return;
+    }
+  }
+
+  std::string catalog_;
+  Login login_;
+  Address address_;
+  Tls tls_;
+  uint64_t id_ = 0;
+  bool busy_ = false;
+  bool mayKill_ = true;
+  std::unique_ptr<MYSQL, Closing<mysql_close>> session_;
+  std::unique_ptr<RowDecoder> decoder_;
+  std::unique_ptr<MYSQL_STMT, Closing<mysql_stmt_close>> statement_;
+};
+
+Tls readTls(UrlParameters& url) {
+  const bool used = url.takeFlag("useSSL").value_or(true);
+  const bool required = url.takeFlag("requireSSL").value_or(false);
+  const bool verified = url.takeFlag("verifyServerCertificate").value_or(false);
+  const std::string_view mode =
+      url.takeChoice("sslMode", {"DISABLED", "PREFERRED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY"})
+          .value_or(!used      ? "DISABLED"
+                    : verified ? "VERIFY_CA"
+                    : required ? "REQUIRED"
+                               : "PREFERRED");
+  return {.wanted = mode != "DISABLED",
+          .required = mode != "DISABLED" && mode != "PREFERRED",
+          .verified = mode.starts_with("VERIFY"),
+          .authority = url.take("serverSslCert").value_or("")};
+}
+
+ValueOptions readValueOptions(UrlParameters& url) {
+  const auto zero = url.takeChoice("zeroDateTimeBehavior", {"EXCEPTION", "CONVERT_TO_NULL", "ROUND"});
+  return {.zeroDates = zero == "CONVERT_TO_NULL" ? ZeroDates::kNull
+                       : zero == "ROUND"         ? ZeroDates::kFirstDay
+                                                 : ZeroDates::kError,
+          .yearIsDate = url.takeFlag("yearIsDateType").value_or(true)};
+}
+
+}  // namespace
+
+Settings readSettings(const CatalogProperties& properties) {
+  constexpr uint16_t kDefaultPort = 3306;
+  ConnectionUrl url = readConnectionUrl(properties, "mysql", kDefaultPort, 1ms);
+  UrlParameters& parameters = url.parameters;
+  if (!url.login.database.empty())
+    parameters.refuse("must name no database: each of them is a schema of the catalog");
+  if (properties.has("mysql.connection-timeout") && url.login.connectTimeout == Login().connectTimeout) {
+    url.login.connectTimeout = properties.duration("mysql.connection-timeout", {});
+  }
+  const auto open = [catalog = properties.catalog(), tls = readTls(parameters)](const Login& login,
+                                                                                const Address& address) {
+    return std::make_unique<MySqlConnection>(catalog, login, address, tls);
+  };
+  Settings settings{{std::move(url.login), open, "START TRANSACTION READ ONLY"},
+                    readValueOptions(parameters)};
+  // They tune the Java driver or writes, or Trino overrides them. Text is always read as UTF-8, and instants
+  // in UTC.
+  parameters.ignore({"allowPublicKeyRetrieval",
+                     "autoReconnect",
+                     "cachePrepStmts",
+                     "characterEncoding",
+                     "connectionTimeZone",
+                     "defaultFetchSize",
+                     "enabledTLSProtocols",
+                     "maxReconnects",
+                     "prepStmtCacheSize",
+                     "prepStmtCacheSqlLimit",
+                     "rewriteBatchedStatements",
+                     "serverTimezone",
+                     "tcpKeepAlive",
+                     "tinyInt1isBit",
+                     "tlsVersions",
+                     "useCompression",
+                     "useCursorFetch",
+                     "useInformationSchema",
+                     "useServerPrepStmts",
+                     "useUnicode"});
+  parameters.refuseRest();
+  properties.ignore({"mysql.auto-reconnect", "mysql.max-reconnects", "mysql.connection-timeout",
+                     "mysql.jdbc.use-information-schema"});
+  return settings;
+}
+
+}  // namespace rubato::remote::mysql
