@@ -45,20 +45,30 @@ constexpr Rule kLoweringRules[] = {
     {"merge_projects", mergeProjects},
 };
 
+constexpr int kMaxRounds = 4;
+
+PlanPtr withNodeRules(const PlanPtr& plan, RuleContext& context) {
+  return context.settings().optionalRules ? applyRules(plan, kNormalizingRules, context) : plan;
+}
+
 PlanPtr tidied(const PlanPtr& plan, const Columns& outputs, RuleContext& context) {
-  const PlanPtr pruned = pruneColumns(plan, outputs, Narrowing::kNone, context);
-  return context.settings().optionalRules ? applyRules(pruned, kNormalizingRules, context) : pruned;
+  return withNodeRules(pruneColumns(plan, outputs, Narrowing::kNone, context), context);
 }
 
 // The form that depends on no statistics.
 PlanPtr normalize(PlanPtr plan, RuleContext& context) {
   const Columns outputs = plan->outputs();
-  const bool optional = context.settings().optionalRules;
-  const auto tidy = [&](const PlanPtr& untidy) { return tidied(untidy, outputs, context); };
+  if (context.settings().optionalRules) plan = simplifyExpressions(plan, context);
   // Filters go down first, so that a subquery's domain comes from the rows that need it.
-  plan = pushDownFilters(tidy(optional ? simplifyExpressions(plan, context) : plan), context);
-  plan = applyRules(decorrelate(plan, context), kExpandingRules, context);
-  return tidy(pushDownFilters(tidy(plan), context));
+  PlanPtr pushed = pushDownFilters(tidied(plan, outputs, context), context);
+  plan = applyRules(decorrelate(pushed, context), kExpandingRules, context);
+  // Each of the two may give the other more to do.
+  for (int round = 1;; ++round) {
+    const PlanPtr pruned = pruneColumns(plan, outputs, Narrowing::kNone, context);
+    PlanPtr rewritten = withNodeRules(pruned, context);
+    if ((plan == pushed && rewritten == pruned) || round == kMaxRounds) return rewritten;
+    plan = pushed = pushDownFilters(rewritten, context);
+  }
 }
 
 // Other shapes for the same work, chosen before the joins are ordered.

@@ -12,15 +12,22 @@ class RuleDriver {
   RuleDriver(std::span<const Rule> rules, RuleContext& context) : rules_(rules), context_(context) {}
 
   PlanPtr rewrite(const PlanPtr& original, bool madeByRule) {
-    if (madeByRule && finished_.contains(original)) return original;
+    if (madeByRule && isFinished(original)) return original;
     if (!madeByRule) budget_ += kBudgetPerNode;
     PlanPtr plan = rewriteInputs_(original, [&](const PlanPtr& input) { return rewrite(input, madeByRule); });
     if (const PlanPtr result = applyFirst(plan)) return rewrite(result, true);
-    finished_.insert(plan);
+    unindexed_.push_back(plan);
     return plan;
   }
 
  private:
+  // Most passes fire no rule, and so never ask.
+  bool isFinished(const PlanPtr& plan) {
+    finished_.insert(std::make_move_iterator(unindexed_.begin()), std::make_move_iterator(unindexed_.end()));
+    unindexed_.clear();
+    return finished_.contains(plan);
+  }
+
   PlanPtr applyFirst(const PlanPtr& plan) {
     if (budget_ <= 0) return nullptr;
     for (const Rule& rule : rules_) {
@@ -37,6 +44,7 @@ class RuleDriver {
   RuleContext& context_;
   InputRewriter rewriteInputs_;
   std::unordered_set<PlanPtr> finished_;
+  std::vector<PlanPtr> unindexed_;
   int64_t budget_ = kBaseBudget;
 };
 

@@ -108,6 +108,7 @@ class SubplanSharer {
  private:
   // Subplans that give the same rows, column for column.
   struct Class {
+    size_t copies = 0;
     size_t readers = 0;
     uint32_t sharedId = 0;
     PlanPtr sharedInput;
@@ -139,6 +140,7 @@ class SubplanSharer {
     if (!repeatable) shape.numbers.push_back(std::ssize(classes_));
     const auto [entry, added] = numberOfShape_.try_emplace(std::move(shape), classes_.size());
     if (added) classes_.emplace_back();
+    ++classes_[entry->second].copies;
     return classOf_[&plan] = entry->second;
   }
 
@@ -149,9 +151,10 @@ class SubplanSharer {
   // What lies inside a second copy is not read again.
   void countReaders(const PlanPtr& plan, bool built) {
     if (seenBefore(*plan, counted_)) return;
-    const bool worthSharing =
-        plan->as<Aggregate>() || (built && isFiltered(*plan) && estimator_.rows(plan) <= kMaxSharedBuildRows);
-    if (worthSharing && ++classes_[classOf_.at(plan.get())].readers > 1) return;
+    Class& same = classes_[classOf_.at(plan.get())];
+    const auto isSmall = [&] { return isFiltered(*plan) && estimator_.rows(plan) <= kMaxSharedBuildRows; };
+    const bool worthSharing = same.copies > 1 && (plan->as<Aggregate>() || (built && isSmall()));
+    if (worthSharing && ++same.readers > 1) return;
     for (size_t i = 0; i < plan->inputs().size(); ++i)
       countReaders(plan->input(i), plan->as<Join>() && i == 1);
   }

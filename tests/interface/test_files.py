@@ -1,5 +1,6 @@
 """Files as tables: --data, FROM 'path', bad files, pushdown, and what a server keeps out of reach."""
 
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -38,6 +39,23 @@ def test_a_running_server_sees_files_come_change_and_go(tmp_path: Path, suffix: 
         first.parent.rmdir()
         with pytest.raises(TrinoUserError, match="TABLE_NOT_FOUND"):
             server.rows("SELECT * FROM t")
+
+
+def test_a_table_that_has_been_kept_open_is_opened_again_after_a_change(tmp_path: Path) -> None:
+    def settled_sum() -> object:
+        time.sleep(0.05)  # Only files that have stood still for a while are remembered.
+        return server.rows("SELECT sum(n) FROM t")[0][0]
+
+    first = write_table(tmp_path / "t/a.parquet", n=[1])
+    with serve("--data", tmp_path) as server:
+        assert [settled_sum(), settled_sum()] == [1, 1]
+        write_table(first, n=[2])
+        assert settled_sum() == 2
+        write_table(tmp_path / "t/b.parquet", n=[10])
+        assert settled_sum() == 12
+        write_table(tmp_path / "t.parquet", n=[5])
+        with pytest.raises(TrinoUserError, match="AMBIGUOUS_NAME"):
+            settled_sum()
 
 
 @both_formats

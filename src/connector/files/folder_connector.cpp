@@ -5,6 +5,7 @@
 #include "connector/connectors.h"
 #include "connector/files/folder_table.h"
 #include "connector/files/listing.h"
+#include "connector/files/recent_tables.h"
 #include "connector/hive/write/created_tables.h"
 #include "format/text/text_file.h"
 
@@ -25,7 +26,8 @@ std::string tableNameOf(const FileEntry& entry) {
 
 class FolderConnector final : public hive::CreatedTables {
  public:
-  explicit FolderConnector(std::string folder) : CreatedTables(folder), folder_(std::move(folder)) {}
+  explicit FolderConnector(std::string folder)
+      : CreatedTables(folder), folder_(std::move(folder)), recent_(folder_) {}
 
   std::vector<std::string> schemas() override { return {std::string(kSchema)}; }
 
@@ -55,9 +57,11 @@ class FolderConnector final : public hive::CreatedTables {
 
  private:
   std::shared_ptr<const ConnectorTable> find(const TableName& name) {
+    if (auto table = recent_.find(name)) return table;
+    std::vector<FileEntry> sources = recent_.rootSources();
     std::vector<FileEntry> entries = entriesOf(name.schema);
     std::erase_if(entries, [&](const FileEntry& entry) { return tableNameOf(entry) != name.table; });
-    return open(name, entries);
+    return open(name, entries, std::move(sources));
   }
 
   TablePtr openIfReadable(const TableName& name, const std::vector<FileEntry>& entries) {
@@ -69,15 +73,17 @@ class FolderConnector final : public hive::CreatedTables {
     }
   }
 
-  std::shared_ptr<const ConnectorTable> open(const TableName& name, const std::vector<FileEntry>& entries) {
+  std::shared_ptr<const ConnectorTable> open(const TableName& name, const std::vector<FileEntry>& entries,
+                                             std::vector<FileEntry> sources = {}) {
     if (entries.empty()) return nullptr;
     if (entries.size() > 1) {
       fail(ErrorCode::kAmbiguousName,
            "Table '{}' could be '{}' or '{}'. Rename one, or put its path in single quotes after FROM",
            name.toString(), entries[0].path, entries[1].path);
     }
+    RecentTables::addTableSources(entries[0].path, sources);
     if (auto created = CreatedTables::findTable(name)) return created;
-    return openFolderTable(name, entries[0].path);
+    return recent_.keep(openFolderTable(name, entries[0].path), std::move(sources));
   }
 
   std::vector<FileEntry> entriesOf(const std::string& schema) const {
@@ -89,6 +95,7 @@ class FolderConnector final : public hive::CreatedTables {
   }
 
   std::string folder_;
+  RecentTables recent_;
 };
 
 }  // namespace

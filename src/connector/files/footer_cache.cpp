@@ -15,13 +15,6 @@ constexpr size_t kCacheBytes = size_t{256} << 20;
 constexpr size_t kBytesPerFile = 4096;
 constexpr size_t kBytesPerColumnChunk = 512;
 
-// File times advance in ticks, so a file this fresh could change again and keep its times.
-bool mayChangeUnseen(const FileEntry& file) {
-  constexpr std::chrono::milliseconds kTick{20};
-  const auto now = std::chrono::system_clock::now().time_since_epoch();
-  return std::chrono::abs(now - std::chrono::nanoseconds(file.changedNanos)) < kTick;
-}
-
 // Keeps one version for each key, and drops the least recently used.
 class FooterCache {
  public:
@@ -68,6 +61,12 @@ class FooterCache {
 };
 
 }  // namespace
+
+bool mayChangeUnseen(const FileEntry& file) {
+  constexpr std::chrono::milliseconds kTick{20};
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  return std::chrono::abs(now - std::chrono::nanoseconds(file.changedNanos)) < kTick;
+}
 
 KnownFile::KnownFile(DataFile data)
     : data_(std::move(data)), columns_(data_.footer->columns()), summaries_(columns_.size()) {

@@ -35,6 +35,9 @@ class KnownFile {
 
 using KnownFilePtr = std::shared_ptr<const KnownFile>;
 
+// File times advance in ticks, so a file this fresh could change again and keep its times.
+bool mayChangeUnseen(const FileEntry& file);
+
 // Reads the footer, unless the process's bounded cache has it for this very version of the file.
 // `layout` is for a text file of a metastore's table.
 KnownFilePtr loadFooter(const FileSystemPtr& fileSystem, const FileEntry& file,

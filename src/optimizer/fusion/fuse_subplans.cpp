@@ -18,6 +18,9 @@ constexpr size_t kMaxNodes = 128;
 // The most rows of a join that are stored: by estimate, in all and as a share of its largest table.
 constexpr double kMaxStoredRows = 1e6;
 constexpr double kMaxStoredShare = 0.05;
+// With more groups than this, grouping costs more than reading, and uses that want different groups gain more
+// from runtime filters of their own.
+constexpr double kMaxUnitedGroups = 30'000;
 
 // A plan without its filters and projections. Larger ones sort first.
 struct Skeleton {
@@ -97,10 +100,12 @@ class SubplanFuser {
     if (skeleton.nodes <= kMaxNodes) candidates_[skeleton].push_back(plan);
   }
 
-  bool worthStoring(const PlanPtr& fused) const {
-    if (!belowRowOperations(fused)->as<Join>()) return true;
-    return Estimator(context_.settings()).rows(fused) <=
-           std::min(kMaxStoredRows, kMaxStoredShare * largestTableOf(*fused));
+  bool worthStoring(const Fusion& fusion) const {
+    const auto fits = [&](double rows) { return Estimator(context_.settings()).rows(fusion.plan) <= rows; };
+    if (belowRowOperations(fusion.plan)->as<Join>()) {
+      return fits(std::min(kMaxStoredRows, kMaxStoredShare * largestTableOf(*fusion.plan)));
+    }
+    return std::ranges::all_of(fusion.residuals, &Exprs::empty) || fits(kMaxUnitedGroups);
   }
 
   void retire(const Plan& plan) {
@@ -137,7 +142,7 @@ class SubplanFuser {
   bool replace(std::span<const PlanPtr> members) {
     Substitution columns;
     const std::optional<Fusion> fusion = fuse(members, columns, context_);
-    if (!fusion || !worthStoring(fusion->plan)) return false;
+    if (!fusion || !worthStoring(*fusion)) return false;
     context_.fired(step::kFuseSubplans);
     const uint32_t id = context_.ids().newSharedId();
     for (size_t i = 0; i < members.size(); ++i) {

@@ -4,11 +4,15 @@
 
 #include "optimizer/aggregate_tools.h"
 #include "optimizer/rules.h"
+#include "optimizer/rules/value_tests.h"
 
 namespace rubato {
 namespace {
 
 using Members = std::span<const PlanPtr>;
+
+// A node's expressions and columns are matched pair by pair.
+constexpr size_t kMaxParts = 512;
 
 bool contains(const Exprs& exprs, const ExprPtr& wanted) {
   return std::ranges::any_of(exprs, [&](const ExprPtr& one) { return sameExpr(*one, *wanted); });
@@ -50,10 +54,16 @@ bool sameWindow(const Window& a, const Window& b) {
 
 bool sharesAllRows(const Fusion& fusion) { return std::ranges::all_of(fusion.residuals, &Exprs::empty); }
 
-bool isDeterministic(const PlanPtr& plan) {
-  bool all = true;
-  forEachPart(*plan, [](const Column&) {}, [&](const ExprPtr& expr) { all &= expr->deterministic; });
-  return all;
+bool isFusable(const PlanPtr& plan) {
+  bool deterministic = true;
+  size_t parts = plan->inputs().size();
+  forEachPart(
+      *plan, [&](const Column&) { ++parts; },
+      [&](const ExprPtr& expr) {
+        deterministic &= expr->deterministic;
+        parts += expr->is(ExprKind::kAnd) ? expr->arguments.size() : 1;
+      });
+  return deterministic && parts <= kMaxParts;
 }
 
 template <typename Operation>
@@ -75,13 +85,32 @@ std::vector<PlanPtr> below(Members members) {
   return inputs;
 }
 
+// For each column that all the lists compare with literals, the OR of those tests. A reader runs it far
+// faster than the OR of the whole lists, which then sees fewer rows.
+Exprs impliedValueTests(const std::vector<Exprs>& lists) {
+  Exprs implied;
+  for (const Column& column : columnsOf(lists[0])) {
+    const auto testsOther = [&](const ExprPtr& conjunct) {
+      const ExprPtr* operand = testedOperand(*conjunct);
+      return !operand || !(*operand)->is(ExprKind::kColumn) || (*operand)->column != column.id;
+    };
+    Exprs branches;
+    for (Exprs tests : lists) {
+      std::erase_if(tests, testsOther);
+      branches.push_back(makeAnd(std::move(tests)));
+    }
+    implied.push_back(makeOr(std::move(branches)));
+  }
+  return implied;
+}
+
 class Fuser {
  public:
   Fuser(Substitution& columns, RuleContext& context)
       : columns_(columns), context_(context), ids_(context.ids()) {}
 
   std::optional<Fusion> fuse(Members members) {
-    if (!std::ranges::all_of(members, isDeterministic)) return std::nullopt;
+    if (!std::ranges::all_of(members, isFusable)) return std::nullopt;
     const auto filtersProject = [](const PlanPtr& plan) {
       return is<Filter>(plan) && is<Project>(plan->input());
     };
@@ -192,7 +221,9 @@ class Fuser {
     }
     if (!std::ranges::all_of(own, &Exprs::empty)) {
       if (!worthUniting(members, own, *fusion->plan)) return std::nullopt;
-      append(common, conjunctsOf(simplify(makeOr(std::move(branches)), context_)));
+      append(common, impliedValueTests(own));
+      common.push_back(makeOr(std::move(branches)));
+      common = conjunctsOf(simplify(makeAnd(std::move(common)), context_));
     }
     fusion->plan = filtered(fusion->plan, std::move(common));
     return fusion;
@@ -317,7 +348,7 @@ class Fuser {
     for (PlanPtr& plan : rows) {
       for (; is<Window>(plan); plan = plan->input()) windows.push_back(plan);
     }
-    std::optional<Fusion> fusion = std::ranges::all_of(windows, isDeterministic) ? fuse(rows) : std::nullopt;
+    std::optional<Fusion> fusion = std::ranges::all_of(windows, isFusable) ? fuse(rows) : std::nullopt;
     if (!fusion || !sharesAllRows(*fusion)) return std::nullopt;
     std::vector<Window> stack;
     for (auto plan = windows.rbegin(); plan != windows.rend(); ++plan) {

@@ -89,6 +89,9 @@ bool orderTerms(Exprs& terms, const PlanIds& ids) {
 ExprPtr orderOperands(const ExprPtr& expr, const PlanIds& ids) {
   if (!expr->deterministic) return nullptr;
   if (expr->is(ExprKind::kCompare) || commutes(*expr)) {
+    // Two literals are still here because they fail, with a message that shows them.
+    if (expr->arguments[0]->is(ExprKind::kLiteral) && expr->arguments[1]->is(ExprKind::kLiteral))
+      return nullptr;
     return compareExprs(*expr->arguments[0], *expr->arguments[1], ids) > 0 ? swapped(*expr) : nullptr;
   }
   const bool isList = expr->is(ExprKind::kIn);

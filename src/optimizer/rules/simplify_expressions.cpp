@@ -12,6 +12,12 @@ bool isConnective(const Expr& expr) { return expr.is(ExprKind::kAnd) || expr.is(
 // An expression that fails stays, to fail only if a row reaches it.
 ExprPtr foldConstants(const ExprPtr& expr) {
   if (!expr->deterministic || !std::ranges::all_of(expr->arguments, isLiteral)) return nullptr;
+  // The commonest case by far needs no evaluator.
+  if (isRelabeling(*expr) && !isNullLiteral(*expr->arguments[0])) {
+    const Value& value = expr->arguments[0]->value;
+    return makeLiteral(expr->type.isText() ? Value::ofString(expr->type, value.asString())
+                                           : Value::ofInteger(expr->type, value.asInt128()));
+  }
   try {
     return makeLiteral(evaluateConstant(expr));
   } catch (const Error&) {
@@ -204,7 +210,7 @@ class Simplifier {
     for (ExprPtr& argument : arguments) argument = rewrite(argument);
     ExprPtr result = applyFirstRule(withArguments(expr, std::move(arguments)));
     results_.emplace(expr, result);
-    results_.emplace(result, result);
+    if (result != expr) results_.emplace(result, result);
     return result;
   }
 
