@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "cli/file_io.h"
 #include "connector/connector_factory.h"
+#include "storage/file_system.h"
+#include "storage/s3_settings.h"
 
 namespace rubato {
 namespace {
@@ -22,7 +24,8 @@ void readConfig(const CatalogProperties& config, EngineOptions& engine, ServerOp
   }
   server.port = static_cast<int>(config.integer("http-server.http.port", server.port, 0, 65535));
   server.clientTimeout = config.duration("query.client.timeout", server.clientTimeout);
-  if (server.clientTimeout < std::chrono::milliseconds(100)) config.refuse("query.client.timeout", "should be at least 100ms");
+  if (server.clientTimeout < std::chrono::milliseconds(100))
+    config.refuse("query.client.timeout", "should be at least 100ms");
   for (const char* name : {"query.max-memory", "query.max-memory-per-node"}) {
     engine.queryMemoryLimit = std::min(engine.queryMemoryLimit, config.bytes(name, engine.queryMemoryLimit));
   }
@@ -36,7 +39,8 @@ void readCatalog(const fs::path& path, EngineOptions& engine) {
     return;
   }
   engine.catalogs.erase(properties.catalog());
-  writeStandardError(fmt::format("rubato: leaving out {}: the connector '{}' is not supported\n", path.string(), connector));
+  writeStandardError(
+      fmt::format("rubato: leaving out {}: the connector '{}' is not supported\n", path.string(), connector));
 }
 
 }  // namespace
@@ -54,6 +58,9 @@ void readEtcFolder(const std::string& folder, EngineOptions& engine, ServerOptio
   for (const fs::directory_entry& entry : fs::directory_iterator(root / "catalog")) {
     if (entry.path().extension() == ".properties") readCatalog(entry.path(), engine);
   }
+  const auto lender =
+      std::ranges::find_if(engine.catalogs, [](const auto& each) { return configuresS3(each.second); });
+  if (lender != engine.catalogs.end()) replaceDefaultFileSystem(makeFileSystem(lender->second));
 }
 
 }  // namespace rubato

@@ -6,6 +6,8 @@
 #pragma clang optimize off
 #include <CLI/CLI.hpp>
 
+#include "storage/file_system.h"
+
 namespace rubato {
 namespace {
 
@@ -13,7 +15,7 @@ constexpr int kMaxThreads = 1024;
 
 void addCommonOptions(CLI::App& app, Options& options) {
   app.add_option("--data", options.data, "Make each file or subfolder a table of hive.default")
-      ->check(CLI::ExistingDirectory)
+      ->check([](std::string path) { return localPath(path) == path ? CLI::ExistingDirectory(path) : ""; })
       ->option_text("DIR");
   app.add_option("--etc", options.etc, "Read config.properties and catalog/*.properties, as Trino does")
       ->check(CLI::ExistingDirectory)

@@ -49,6 +49,9 @@ void Engine::execute(std::string_view sql, Session& session, QueryContext& query
   try {
     const MemoryScope scope(query.memory());
     const CurrentQueryScope current(&query);
+    for (const auto& [name, value] : session.properties()) {
+      if (name.starts_with("csv_")) query.textOptions()[name] = value;
+    }
     StatementContext context(*this, session, query, sink, report);
     runStatement(parseStatement(sql), context);
   } catch (const std::exception&) {

@@ -12,7 +12,6 @@
 #include "catalog/catalog_properties.h"
 #include "engine/session.h"
 #include "spi/connector.h"
-#include "storage/file_system.h"
 
 namespace rubato {
 
@@ -32,8 +31,6 @@ struct EngineOptions {
   std::string pathRoot;
   // Where what is learned outlives the process. If empty, it is kept in memory only.
   std::string stateFolder;
-  // Reads `dataFolder` and FROM 'path'.
-  FileSystemPtr fileSystem = defaultFileSystem();
   // By name.
   std::map<std::string, CatalogProperties> catalogs = {{"memory", {"memory", "", "connector.name=memory"}},
                                                        {"tpch", {"tpch", "", "connector.name=tpch"}}};

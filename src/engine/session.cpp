@@ -27,6 +27,8 @@ constexpr std::string_view kPushdownSubfields = "pushdown_subfields_enabled";
 constexpr std::string_view kDynamicFiltering = "enable_dynamic_filtering";
 
 constexpr std::string_view kBooleans[] = {"true", "false"};
+constexpr std::string_view kBooleansOrAuto[] = {"AUTO", "true", "false"};
+constexpr std::string_view kDecimalSeparators[] = {"AUTO", ".", ","};
 constexpr std::string_view kCodecs[] = {"NONE", "SNAPPY", "LZ4", "ZSTD", "GZIP"};
 constexpr std::string_view kDistributions[] = {"AUTOMATIC", "BROADCAST", "PARTITIONED"};
 // In the order of JoinOrdering.
@@ -38,6 +40,20 @@ constexpr std::string_view kTrinoHint = "A hint for Trino; accepted and ignored"
 
 constexpr SessionProperty kProperties[] = {
     {kAdaptiveExecution, "true", {}, "Plan again while a query runs, by the true sizes of its stages"},
+    {"csv_decimal_separator", "AUTO", kDecimalSeparators,
+     "What starts the fraction of a number in a CSV file"},
+    {"csv_delimiter", "AUTO", {}, "The character between the fields of a CSV file", Kind::kText},
+    {"csv_encoding", "UTF-8", {}, "The encoding of a CSV file that has no byte-order mark", Kind::kText},
+    {"csv_header", "AUTO", kBooleansOrAuto, "Whether the first row of a CSV file names its columns"},
+    {"csv_infer_types", "true", {}, "If false, all columns of a CSV file are varchar"},
+    {"csv_null_padding", "false", {}, "Fill the short rows of a CSV file with NULL"},
+    {"csv_null_string", "", {}, "What means NULL in a CSV file, beside an empty field", Kind::kText},
+    {"csv_quote",
+     "\"",
+     {},
+     "The character that quotes the fields of a CSV file; empty for none",
+     Kind::kText},
+    {"csv_skip_lines", "0", {}, "Lines to pass over at the start of a CSV file", Kind::kSeed},
     {"data_cache_enabled", "true", {}, kReserved},
     {kDynamicFiltering, "true", {}, "Filter scans by the keys of the other side of a join"},
     {kEstimateErrorSeed,

@@ -17,6 +17,7 @@ struct SessionProperty {
     kDuration,  // a varchar such as '10m'
     kCount,     // an integer, 1 or more
     kSeed,      // an integer, 0 or more
+    kText,      // any varchar
   };
 
   std::string_view name;

@@ -1,6 +1,8 @@
 pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libdeflate libzstd liblz4 libbrotlidec)
+find_package(Arrow REQUIRED)
+find_library(ICONV_LIBRARY iconv REQUIRED)
 
-rubato_layer(USES spi storage LINKS PkgConfig::codecs)
+rubato_layer(USES spi storage LINKS PkgConfig::codecs Arrow::arrow_shared ${ICONV_LIBRARY})
 
 # The writers' modules, which lie beside the programs and are loaded when needed.
 find_package(Parquet REQUIRED)

@@ -7,7 +7,7 @@
 
 namespace rubato {
 
-// One version of an ORC or Parquet file, with its footer. It holds nothing open, so it can be cached.
+// One version of an ORC, Parquet or text file, with its footer. It holds nothing open, so it can be cached.
 struct DataFile {
   std::string path;
   FileVersion version;
@@ -15,8 +15,8 @@ struct DataFile {
   FileSystemPtr fileSystem = defaultFileSystem();
 };
 
-// Tells the format by the file's magic bytes. A missing, empty, cut-off, damaged or foreign file gets an
-// error that names it and the cause.
+// Tells the format by the file's magic bytes, or a text file by its name. A missing, empty, cut-off, damaged
+// or foreign file gets an error that names it and the cause.
 DataFile readDataFile(const std::string& path);
 // Of a file that was listed, which takes one request in S3. It has to be at that version still.
 DataFile readDataFile(const FileSystemPtr& fileSystem, const std::string& path, const FileVersion& version);

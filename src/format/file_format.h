@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "storage/input_file.h"
 #include "spi/table_scan.h"
+#include "storage/input_file.h"
 #include "type/session_time.h"
 
 // What ORC and Parquet supply to the scan core: metadata and decoders. Filters, their order, pruning and
@@ -103,6 +103,9 @@ class FileFooter {
   // A reader starts cheaply at any multiple of this many rows, so workers can share the group; 0 if not.
   virtual uint64_t seekStride(size_t group) const = 0;
 
+  // Tells a remote file which of its bytes hold these columns of a group.
+  virtual void prefetch(size_t /*group*/, const InputFile& /*file*/,
+                        std::span<const size_t> /*columns*/) const {}
   // The footer and the file outlive the reader.
   virtual std::unique_ptr<GroupReader> openGroup(size_t group, const InputFile& file) const = 0;
 };

@@ -6,6 +6,7 @@
 #include "expr/conjunct_filter.h"
 #include "format/open_group.h"
 #include "format/pruner.h"
+#include "format/read_ahead.h"
 
 namespace rubato {
 namespace {
@@ -77,12 +78,15 @@ struct ScanPlan {
       : spec(std::move(scanSpec)),
         query(context),
         pruner(spec),
-        splits(cutSplits(candidateGroups(files, pruner, query.progress()), spec.forSample ? 1 : query.workers())) {}
+        splits(cutSplits(candidateGroups(files, pruner, query.progress()), spec.forSample ? 1 : query.workers())) {
+    for (const Split& split : splits) readAhead.addSplit(*split.file, split.group);
+  }
 
   ScanSpec spec;
   QueryContext& query;
   Pruner pruner;
   std::vector<Split> splits;
+  mutable ReadAhead readAhead{spec, query};
 };
 
 // How many rows to filter at once, so that about a batch of them is left.
@@ -115,9 +119,16 @@ class FileSplitReader final : public SplitReader {
     const auto& [file, group, rows] = plan_.splits[index];
     unread_ = rows;
     nextRange_ = 0;
+    InputFilePtr input;
+    try {
+      input = plan_.readAhead.take(index);
+    } catch (...) {
+      rethrowNamingFile(file->data.path);
+    }
     // Going on in the same group keeps its dictionaries and indexes.
     if (group_ && group_->reaches(*file, group, rows.begin)) return;
     group_.emplace(*file, group, plan_.spec.fields, plan_.query.progress());
+    group_->useInput(std::move(input));
     try {
       candidates_ = plan_.pruner.candidateRows(*file, group, [&] { return &group_->reader(); });
     } catch (...) {
@@ -147,7 +158,9 @@ class FileSplitReader final : public SplitReader {
     }
     if (nextRange_ == candidates_.size()) return 0;
     const uint64_t end = std::min(unread_.end, candidates_[nextRange_].end);
-    return unread_.begin < end ? std::min<uint64_t>({end - unread_.begin, span_.rows(), group_->maxBatchRows()}) : 0;
+    return unread_.begin < end
+               ? std::min<uint64_t>({end - unread_.begin, span_.rows(), group_->maxBatchRows()})
+               : 0;
   }
 
   const ScanPlan& plan_;

@@ -59,7 +59,8 @@ class OpenGroup::FieldLoader final : public VectorLoader {
                      TypeAdapter::Context{stored_.columnName, group_->file_.options.fieldsByName});
     FieldSpec field{.index = stored_.number, .type = stored_.numberedType};
     Subfields parts = adapter_->storedParts();
-    for (size_t i = stored_.path.size(); i-- > 0;) parts = Subfields::ofChild(stored_.path[i], std::move(parts));
+    for (size_t i = stored_.path.size(); i-- > 0;)
+      parts = Subfields::ofChild(stored_.path[i], std::move(parts));
     if (!parts.isAll()) field.subfields = std::make_shared<Subfields>(std::move(parts));
     reader_ = group_->reader().column(field);
   }
@@ -110,7 +111,8 @@ Batch OpenGroup::lazyBatch(uint64_t firstRow, uint32_t rows) {
 
 GroupReader& OpenGroup::reader() {
   if (!reader_) {
-    input_ = std::make_unique<CountedFile>(file_.data.fileSystem->reopen(file_.data.path, file_.data.version), progress_);
+    if (!opened_) opened_ = file_.data.fileSystem->reopen(file_.data.path, file_.data.version);
+    input_ = std::make_unique<CountedFile>(opened_, progress_);
     reader_ = file_.data.footer->openGroup(group_, *input_);
     reader_->setOptions(file_.options);
   }

@@ -22,6 +22,8 @@ class OpenGroup {
     return &file == &file_ && group == group_ && row >= endRow_;
   }
 
+  // Reads through this, unless it is null, and does not open the file itself.
+  void useInput(InputFilePtr input) { opened_ = std::move(input); }
   // For the file's indexes. Its errors do not name the file.
   GroupReader& reader();
   // The longer the arrays and maps of the rows, the fewer.
@@ -40,6 +42,7 @@ class OpenGroup {
   uint64_t elementsPerRow_ = 1;
   uint64_t firstRow_ = 0;
   uint64_t endRow_ = 0;
+  InputFilePtr opened_;
   std::unique_ptr<InputFile> input_;
   std::unique_ptr<GroupReader> reader_;
   std::vector<std::shared_ptr<FieldLoader>> loaders_;

@@ -1,1 +1,7 @@
-rubato_layer(USES catalog)
+find_package(Arrow REQUIRED)
+# The AWS library comes with Arrow. Its CMake package wants all of its own dependencies' packages.
+find_library(AWS_S3_LIBRARY aws-cpp-sdk-s3 REQUIRED)
+find_library(AWS_CORE_LIBRARY aws-cpp-sdk-core REQUIRED)
+find_library(AWS_CRT_LIBRARY aws-crt-cpp REQUIRED)
+
+rubato_layer(USES catalog LINKS Arrow::arrow_shared ${AWS_S3_LIBRARY} ${AWS_CORE_LIBRARY} ${AWS_CRT_LIBRARY})

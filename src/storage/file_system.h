@@ -75,8 +75,10 @@ using FileSystemPtr = std::shared_ptr<const FileSystem>;
 // Both serve every kind of path, and contact nothing until they are used.
 // For S3 this one reads a catalog's s3.* or hive.s3.* properties,
 FileSystemPtr makeFileSystem(const CatalogProperties& properties);
-// and this one the AWS_* environment variables.
+// and this one, which serves --data and FROM 'path', the AWS_* environment variables.
 const FileSystemPtr& defaultFileSystem();
+// Only at start-up, before any thread.
+void replaceDefaultFileSystem(FileSystemPtr fileSystem);
 
 // The plain path if it is local, else nothing.
 std::optional<std::string> localPath(std::string_view path);

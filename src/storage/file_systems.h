@@ -5,7 +5,13 @@
 // The file systems behind makeFileSystem(), each for paths of its own kind.
 namespace rubato {
 
+struct S3Settings;
+
+inline constexpr std::string_view kHdfsScheme = "hdfs://";
+
 FileSystemPtr makeLocalFileSystem();
+FileSystemPtr makeS3FileSystem(const S3Settings& settings);
+FileSystemPtr makeHdfsFileSystem();
 
 [[noreturn]] void failFileMissing(const std::string& path);
 [[noreturn]] void failFileChanged(const std::string& path);

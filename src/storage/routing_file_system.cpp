@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "storage/file_systems.h"
+#include "storage/s3_settings.h"
 
 namespace rubato {
 namespace {
@@ -7,6 +8,8 @@ namespace {
 // Hands each call to the file system that its path names.
 class RoutingFileSystem final : public FileSystem {
  public:
+  explicit RoutingFileSystem(const S3Settings& s3) : s3_(makeS3FileSystem(s3)) {}
+
   std::optional<FileEntry> find(const std::string& path) const override { return of(path).find(path); }
   std::vector<FileEntry> list(const std::string& folder) const override { return of(folder).list(folder); }
   std::vector<FileEntry> listNames(const std::string& folder) const override {
@@ -38,19 +41,30 @@ class RoutingFileSystem final : public FileSystem {
  private:
   const FileSystem& of(const std::string& path) const {
     if (localPath(path)) return *local_;
-    fail(ErrorCode::kNotSupported, "'{}' is on a file system that is not supported", path);
+    if (isObjectStore(path)) return *s3_;
+    if (path.starts_with(kHdfsScheme)) return *hdfs_;
+    fail(ErrorCode::kNotSupported,
+         "'{}' is on a file system that is not supported: only local, S3 and HDFS are", path);
   }
 
   FileSystemPtr local_ = makeLocalFileSystem();
+  FileSystemPtr s3_;
+  FileSystemPtr hdfs_ = makeHdfsFileSystem();
 };
+
+FileSystemPtr& processFileSystem() {
+  static FileSystemPtr files = std::make_shared<RoutingFileSystem>(s3SettingsOfEnvironment());
+  return files;
+}
 
 }  // namespace
 
-FileSystemPtr makeFileSystem(const CatalogProperties& /*properties*/) { return defaultFileSystem(); }
-
-const FileSystemPtr& defaultFileSystem() {
-  static const FileSystemPtr files = std::make_shared<RoutingFileSystem>();
-  return files;
+FileSystemPtr makeFileSystem(const CatalogProperties& properties) {
+  return std::make_shared<RoutingFileSystem>(s3SettingsOf(properties));
 }
+
+const FileSystemPtr& defaultFileSystem() { return processFileSystem(); }
+
+void replaceDefaultFileSystem(FileSystemPtr fileSystem) { processFileSystem() = std::move(fileSystem); }
 
 }  // namespace rubato

@@ -17,6 +17,8 @@ import pyarrow.parquet
 import trino
 
 RUBATO = os.environ.get("RUBATO", str(Path(__file__).parents[2] / "build/bin/rubato"))
+# Nearly empty, which shows that nothing has to be activated. No test may ask a cloud's metadata address.
+ENVIRONMENT = {"AWS_EC2_METADATA_DISABLED": "true"}
 # Only guards against a hang: no test depends on how long anything takes.
 PATIENCE = 120
 # Neither ends by itself. The first gives no rows meanwhile, and the second gives them without end.
@@ -27,10 +29,15 @@ type Json = dict[str, Any]
 
 
 def rubato(*args: str | Path, stdin: str = "", cwd: Path | None = None) -> subprocess.CompletedProcess[str]:
-    """The empty environment shows that nothing has to be activated."""
     command = [RUBATO, *args]
     return subprocess.run(
-        command, input=stdin, capture_output=True, encoding="utf-8", env={}, cwd=cwd, timeout=PATIENCE
+        command,
+        input=stdin,
+        capture_output=True,
+        encoding="utf-8",
+        env=ENVIRONMENT,
+        cwd=cwd,
+        timeout=PATIENCE,
     )
 
 
@@ -99,7 +106,7 @@ class Server:
 @contextmanager
 def serve(*args: str | Path, cwd: Path | None = None) -> Iterator[Server]:
     command = [RUBATO, "serve", "--port", "0", *args]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env={}, cwd=cwd) as process:
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=ENVIRONMENT, cwd=cwd) as process:
         try:
             assert process.stderr
             banner = process.stderr.readline()

@@ -8,6 +8,7 @@
 #include "connector/files/recent_tables.h"
 #include "connector/hive/write/created_tables.h"
 #include "format/text/text_file.h"
+#include "format/text/text_source.h"
 
 namespace rubato {
 namespace {
@@ -20,7 +21,7 @@ std::string tableNameOf(const FileEntry& entry) {
   const std::string_view name = baseName(entry.path);
   if (entry.isFolder) return asciiLower(name);
   // As in sales.csv.gz.
-  const bool hasTwoExtensions = name.ends_with(".csv.gz");
+  const bool hasTwoExtensions = isTextFileName(name) && !compressionSuffix(name).empty();
   return asciiLower(withoutExtension(hasTwoExtensions ? withoutExtension(name) : name));
 }
 

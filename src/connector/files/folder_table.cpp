@@ -57,6 +57,20 @@ struct LoadedFooter {
   std::optional<Error> error;
 };
 
+// Text files are read with the types that suit them all, as a cast could not bring back a leading zero.
+void unifyTextFiles(std::span<LoadedFooter> loaded) {
+  std::vector<FileFooterPtr> footers;
+  footers.reserve(loaded.size());
+  for (const LoadedFooter& each : loaded) footers.push_back(each.file ? each.file->data().footer : nullptr);
+  agreeOnTextTypes(footers);
+  for (size_t i = 0; i < loaded.size(); ++i) {
+    if (!footers[i] || footers[i] == loaded[i].file->data().footer) continue;
+    DataFile data = loaded[i].file->data();
+    data.footer = footers[i];
+    loaded[i].file = std::make_shared<const KnownFile>(std::move(data));
+  }
+}
+
 class FolderPartition final : public PartitionFiles {
  public:
   explicit FolderPartition(const FileTable& table, std::vector<FileEntry> files = {}) : table_(table) {
@@ -102,6 +116,7 @@ class ListedTable final : public FileTable {
     std::vector<LoadedFooter> footers(files.size());
     forEachFileTask(files.front().path, files.size(),
                     [&](size_t i) { footers[i] = LoadedFooter::of(files[i]); });
+    unifyTextFiles(footers);
     // A bad file fails only the queries that need its partition.
     std::vector<KnownFilePtr> readable;
     for (const LoadedFooter& footer : footers) {
@@ -217,6 +232,12 @@ class ManyPartitionsTable final : public FileTable {
   mutable std::vector<Partition> found_;
 };
 
+// Their types depend on every file.
+bool holdsTextFiles(const std::string& folder, const Confinement& confinement) {
+  return std::ranges::any_of(listFilesBelow(*defaultFileSystem(), folder, confinement), isTextFileName,
+                             &FileEntry::path);
+}
+
 std::vector<std::string> splitPath(std::string_view path) {
   std::vector<std::string> parts;
   for (size_t begin = 0; begin < path.size();) {
@@ -241,7 +262,7 @@ std::shared_ptr<const FileTable> openFolderTable(TableName name, const std::stri
   }
   const CommittedPtr committed = committedIn(path);
   std::vector<std::string> partitions = findPartitionFolders(fileSystem, path, confinement);
-  if (partitions.size() > kFewPartitions) {
+  if (partitions.size() > kFewPartitions && !holdsTextFiles(joinPath(path, partitions.front()), confinement)) {
     return std::make_shared<ManyPartitionsTable>(std::move(name), path, std::move(partitions), confinement,
                                                  committed);
   }

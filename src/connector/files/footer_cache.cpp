@@ -104,13 +104,15 @@ ColumnSummary KnownFile::summarize(size_t column) const try {
 KnownFilePtr loadFooter(const FileSystemPtr& fileSystem, const FileEntry& file,
                         const HiveTextLayout* layout) {
   static FooterCache cache;
-  if (layout) fail(ErrorCode::kHiveUnsupportedFormat, "Text files are not supported");
   // A footer leads to its file system, and so to one catalog's credentials.
-  const std::string key = fmt::format("{} {}{}{}", fmt::ptr(fileSystem.get()), file.path, '\0', "");
+  const std::string key = fmt::format("{} {}{}{}", fmt::ptr(fileSystem.get()), file.path, '\0',
+                                      layout ? layout->key() : textOptionsKey(file.path));
   if (KnownFilePtr known = cache.find(key, file)) return known;
   const bool cacheable = !mayChangeUnseen(file);
   const MemoryScope outlivesQuery(MemoryPool::process());
-  auto known = std::make_shared<const KnownFile>(readDataFile(fileSystem, file.path, file.version));
+  auto known = std::make_shared<const KnownFile>(
+      layout ? readHiveTextFile(fileSystem, file.path, file.version, *layout)
+             : readDataFile(fileSystem, file.path, file.version));
   if (cacheable) cache.store(key, known, file.changedNanos);
   return known;
 }

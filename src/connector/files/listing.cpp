@@ -8,6 +8,7 @@
 #include "base/current_query.h"
 #include "base/error.h"
 #include "base/query_context.h"
+#include "storage/io_task.h"
 
 namespace rubato {
 namespace {
@@ -133,8 +134,8 @@ std::vector<FileEntry> listFilesBelow(const FileSystem& files, const std::string
 void forEachFileTask(std::string_view path, size_t count, FunctionRef<void(size_t)> task) {
   // Waking threads takes as long as a few dozen local tasks.
   constexpr size_t kFewLocalTasks = 32;
-  QueryContext* query = currentQuery();
-  if (query && count > 1 && (count > kFewLocalTasks || !localPath(path))) {
+  if (count > 1 && !localPath(path)) return forEachOverNetwork(count, task);
+  if (QueryContext* query = currentQuery(); query && count > kFewLocalTasks) {
     query->parallelFor(count, [&](size_t /*worker*/, size_t index) { task(index); });
     return;
   }

@@ -29,7 +29,8 @@ class StripeReader final : public GroupReader {
     for (uint64_t first = 0; first < stripe_.rows(); first += tail_.rowIndexStride) {
       const uint64_t rows = std::min(tail_.rowIndexStride, stripe_.rows() - first);
       const Bytes statistics = index->statistics(zones.size());
-      zones.push_back({first, rows, summarize(statistics, tail_.schema.nodes[id].type, rows, tail_.writer, inUtc)});
+      zones.push_back(
+          {first, rows, summarize(statistics, tail_.schema.nodes[id].type, rows, tail_.writer, inUtc)});
     }
     return zones;
   }
@@ -79,6 +80,18 @@ class OrcFooter final : public FileFooter {
     return mostValues(group, idOf(tail_.schema, column)) / std::max<uint64_t>(groupRows(group), 1);
   }
 
+  void prefetch(size_t group, const InputFile& file, std::span<const size_t> columns) const override {
+    constexpr uint64_t kSmallStripeBytes = 1 << 20;
+    const StripeLocation& stripe = tail_.stripes[group];
+    std::vector<ByteRange> ranges = {{stripe.footer.offset, stripe.footer.size}};
+    if (stripe.streams.size <= kSmallStripeBytes)
+      ranges.push_back({stripe.streams.offset, stripe.streams.size});
+    file.prefetch(ranges);
+    const OpenStripe opened(tail_, stripe, file);
+    for (const size_t column : columns) addStreams(opened.footer(), idOf(tail_.schema, column), ranges);
+    file.prefetch(ranges);
+  }
+
   std::unique_ptr<GroupReader> openGroup(size_t group, const InputFile& file) const override {
     return std::make_unique<StripeReader>(tail_, tail_.stripes[group], file);
   }
@@ -91,6 +104,12 @@ class OrcFooter final : public FileFooter {
     if (tail_.stripeStatistics.empty()) return {};
     const FileRange range = tail_.stripeStatistics[group][id];
     return Bytes(tail_.statistics).substr(range.offset, range.size);
+  }
+
+  void addStreams(const StripeFooter& footer, uint32_t id, std::vector<ByteRange>& ranges) const {
+    if (node(id).problem || id >= footer.columns.size()) return;
+    for (const FileRange stream : footer.columns[id].streams) ranges.push_back({stream.offset, stream.size});
+    for (const uint32_t child : node(id).children) addStreams(footer, child, ranges);
   }
 
   uint64_t mostValues(size_t group, uint32_t id) const {

@@ -58,7 +58,8 @@ class Footer final : public FileFooter {
   uint64_t elementsPerRow(size_t group, size_t column) const override {
     const FileColumn& node = schema_.nodes[column];
     uint64_t most = 0;
-    for (const ColumnChunk& leaf : std::span(metadata_.groups[group].chunks).subspan(node.leaf, node.leafCount)) {
+    for (const ColumnChunk& leaf :
+         std::span(metadata_.groups[group].chunks).subspan(node.leaf, node.leafCount)) {
       most = std::max(most, leaf.entries);
     }
     return most / std::max<uint64_t>(groupRows(group), 1);
@@ -73,6 +74,19 @@ class Footer final : public FileFooter {
     };
     const std::vector<ColumnChunk>& chunks = metadata_.groups[group].chunks;
     return std::all_of(chunks.begin(), chunks.end(), hasSmallPages) ? kStride : 0;
+  }
+
+  void prefetch(size_t group, const InputFile& file, std::span<const size_t> columns) const override {
+    std::vector<ByteRange> ranges;
+    for (const size_t column : columns) {
+      const FileColumn& node = schema_.nodes[column];
+      for (const ColumnChunk& leaf :
+           std::span(metadata_.groups[group].chunks).subspan(node.leaf, node.leafCount)) {
+        for (const FileRange range : {leaf.pages, leaf.offsetIndex, leaf.columnIndex})
+          ranges.push_back({range.offset, range.size});
+      }
+    }
+    file.prefetch(ranges);
   }
 
   std::unique_ptr<GroupReader> openGroup(size_t group, const InputFile& file) const override;

@@ -17,6 +17,10 @@ bool isTextFileName(std::string_view path);
 // Empty for any other file.
 std::string textOptionsKey(std::string_view path);
 
+FileFooterPtr readTextFooter(const InputFile& file);
+// Replaces the footers of such files so that columns of one name have one type, which holds all their values.
+void agreeOnTextTypes(std::span<FileFooterPtr> footers);
+
 // How a metastore describes the text files of a table or partition.
 struct HiveTextLayout {
   // Trino's TEXTFILE, CSV and JSON.
@@ -32,7 +36,7 @@ struct HiveTextLayout {
   std::string key() const;
 };
 
-DataFile readHiveTextFile(const FileSystemPtr& fileSystem, const std::string& path, const FileVersion& version,
-                          const HiveTextLayout& layout);
+DataFile readHiveTextFile(const FileSystemPtr& fileSystem, const std::string& path,
+                          const FileVersion& version, const HiveTextLayout& layout);
 
 }  // namespace rubato

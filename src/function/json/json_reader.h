@@ -61,6 +61,8 @@ class Reader {
     return escaped_ ? unescape(buffer, lone) : raw_;
   }
 
+  // Just past what has been read.
+  const char* position() const { return at_; }
   bool failed() const { return failed_; }
   // Whether all was well and only blanks are left.
   bool finished() {

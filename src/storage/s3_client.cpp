@@ -1,0 +1,297 @@
+#include "storage/s3_client.h"
+
+#include <aws/core/Aws.h>
+#include <aws/core/auth/AWSCredentialsProviderChain.h>
+#include <aws/core/client/DefaultRetryStrategy.h>
+#include <aws/core/utils/stream/PreallocatedStreamBuf.h>
+#include <aws/s3/S3Client.h>
+#include <aws/s3/model/AbortMultipartUploadRequest.h>
+#include <aws/s3/model/CompleteMultipartUploadRequest.h>
+#include <aws/s3/model/CopyObjectRequest.h>
+#include <aws/s3/model/CreateMultipartUploadRequest.h>
+#include <aws/s3/model/DeleteObjectRequest.h>
+#include <aws/s3/model/GetObjectRequest.h>
+#include <aws/s3/model/HeadObjectRequest.h>
+#include <aws/s3/model/ListObjectsV2Request.h>
+#include <aws/s3/model/PutObjectRequest.h>
+#include <aws/s3/model/UploadPartRequest.h>
+
+#include "base/error.h"
+#include "storage/file_systems.h"
+
+namespace rubato {
+namespace {
+
+namespace model = Aws::S3::Model;
+using Status = Aws::Http::HttpResponseCode;
+
+// A stream over memory that it does not own.
+class MemoryStream final : public std::iostream {
+ public:
+  MemoryStream(const char* data, size_t bytes)
+      : std::iostream(nullptr), buffer_(reinterpret_cast<unsigned char*>(const_cast<char*>(data)), bytes) {
+    rdbuf(&buffer_);
+  }
+
+ private:
+  Aws::Utils::Stream::PreallocatedStreamBuf buffer_;
+};
+
+// Waits 0.1 s, 0.2 s and so on, up to 3.2 s.
+class Retries final : public Aws::Client::DefaultRetryStrategy {
+ public:
+  using DefaultRetryStrategy::DefaultRetryStrategy;
+
+  long CalculateDelayBeforeNextRetry(const Aws::Client::AWSError<Aws::Client::CoreErrors>& /*error*/,
+                                     long attempts) const override {
+    return 100L << std::min(attempts, 5L);
+  }
+};
+
+void startLibrary() {
+  // Never shut down, as requests may be under way until the process ends.
+  [[maybe_unused]] static const Aws::SDKOptions* const started = [] {
+    auto* options = new Aws::SDKOptions();
+    options->httpOptions.preservePathSeparators = true;
+    Aws::InitAPI(*options);
+    return options;
+  }();
+}
+
+Aws::S3::S3ClientConfiguration configurationOf(const S3Settings& settings) {
+  constexpr unsigned kConnections = 128;
+  constexpr std::chrono::milliseconds kShortestSilence = std::chrono::seconds(1);
+  // Otherwise making it asks the cloud's metadata address for a region.
+  Aws::S3::S3ClientConfiguration config(
+      Aws::Client::ClientConfigurationInitValues{.shouldDisableIMDS = true});
+  config.region = settings.region;
+  config.endpointOverride = settings.endpoint;
+  config.scheme = settings.tls ? Aws::Http::Scheme::HTTPS : Aws::Http::Scheme::HTTP;
+  config.useVirtualAddressing = !settings.pathStyle;
+  config.followRedirects = Aws::Client::FollowRedirectsPolicy::NEVER;
+  config.maxConnections = kConnections;
+  config.connectTimeoutMs = settings.connectTimeout.count();
+  config.requestTimeoutMs = std::max(settings.socketTimeout, kShortestSilence).count();
+  config.retryStrategy = std::make_shared<Retries>(settings.retries);
+  config.disableExpectHeader = true;
+  // Many servers besides AWS reject the newer checksums.
+  config.checksumConfig.requestChecksumCalculation = Aws::Client::RequestChecksumCalculation::WHEN_REQUIRED;
+  config.checksumConfig.responseChecksumValidation = Aws::Client::ResponseChecksumValidation::WHEN_REQUIRED;
+  return config;
+}
+
+std::shared_ptr<Aws::Auth::AWSCredentialsProvider> credentialsOf(const S3Settings& settings) {
+  if (settings.searchCredentials) return std::make_shared<Aws::Auth::DefaultAWSCredentialsProviderChain>();
+  return std::make_shared<Aws::Auth::SimpleAWSCredentialsProvider>(settings.accessKey, settings.secretKey,
+                                                                   settings.sessionToken);
+}
+
+uint64_t hashOfTag(std::string tag) {
+  std::erase(tag, '"');
+  return std::hash<std::string>()(tag);
+}
+
+// In whole seconds, as only listings are more exact.
+FileVersion versionOf(int64_t size, const Aws::Utils::DateTime& modified, const std::string& tag) {
+  return {.size = static_cast<uint64_t>(size),
+          .modifiedNanos = modified.Seconds() * 1'000'000'000,
+          .inode = hashOfTag(tag)};
+}
+
+std::string causeOf(const Aws::S3::S3Error& error) {
+  const Status status = error.GetResponseCode();
+  if (error.GetErrorType() == Aws::S3::S3Errors::NETWORK_CONNECTION || status == Status::REQUEST_NOT_MADE) {
+    return "the connection to the S3 server failed: " + error.GetMessage();
+  }
+  std::string cause = fmt::format("the S3 server answered with status {}", static_cast<int>(status));
+  if (!error.GetExceptionName().empty())
+    cause += fmt::format(", {}: {}", error.GetExceptionName(), error.GetMessage());
+  if (status == Status::FORBIDDEN) cause += " (check the access key, the secret key and their rights)";
+  if (status == Status::MOVED_PERMANENTLY) cause += " (check s3.region)";
+  return cause;
+}
+
+[[noreturn]] void failTo(std::string_view action, const S3Location& location, const Aws::S3::S3Error& error) {
+  if (error.GetResponseCode() == Status::PRECONDITION_FAILED) failPathExists(location.path);
+  fail(ErrorCode::kHiveFilesystemError, "Cannot {} '{}': {}", action, location.path, causeOf(error));
+}
+
+template <typename Outcome>
+auto resultOf(Outcome outcome, std::string_view action, const S3Location& location) {
+  if (!outcome.IsSuccess()) failTo(action, location, outcome.GetError());
+  return outcome.GetResultWithOwnership();
+}
+
+template <typename Request>
+Request requestFor(const S3Location& object) {
+  Request request;
+  request.SetBucket(object.bucket);
+  request.SetKey(object.key);
+  return request;
+}
+
+template <typename Request>
+void setBody(Request& request, std::string_view bytes) {
+  request.SetBody(std::make_shared<MemoryStream>(bytes.empty() ? "" : bytes.data(), bytes.size()));
+  request.SetContentLength(static_cast<int64_t>(bytes.size()));
+}
+
+class SdkClient final : public S3Client {
+ public:
+  explicit SdkClient(const S3Settings& settings)
+      : settings_(settings), client_(credentialsOf(settings), nullptr, configurationOf(settings)) {}
+
+  std::optional<FileVersion> head(const S3Location& object) const override {
+    const auto outcome = client_.HeadObject(requestFor<model::HeadObjectRequest>(object));
+    if (outcome.IsSuccess()) {
+      const model::HeadObjectResult& found = outcome.GetResult();
+      return versionOf(found.GetContentLength(), found.GetLastModified(), found.GetETag());
+    }
+    if (outcome.GetError().GetResponseCode() == Status::NOT_FOUND) return std::nullopt;
+    failTo("look at", object, outcome.GetError());
+  }
+
+  void get(const S3Location& object, const FileVersion& version, ByteRange range, char* out,
+           const IoTask& task) const override {
+    // An error's text goes where the bytes would, so it has to fit.
+    constexpr uint64_t kLongestError = 16 << 10;
+    const bool inPlace = range.bytes >= kLongestError;
+    const std::string bounds = fmt::format("{}-{}", range.offset, range.offset + range.bytes - 1);
+    auto request = requestFor<model::GetObjectRequest>(object);
+    request.SetRange("bytes=" + bounds);
+    request.SetContinueRequestHandler([&](const Aws::Http::HttpRequest*) { return !task.abandoned(); });
+    if (inPlace) {
+      request.SetResponseStreamFactory([&] {
+        std::memset(out, 0, kLongestError);
+        return Aws::New<MemoryStream>("rubato", out, range.bytes);
+      });
+    }
+    auto outcome = client_.GetObject(request);
+    const Status status = outcome.IsSuccess() ? Status::OK : outcome.GetError().GetResponseCode();
+    if (status == Status::NOT_FOUND) failFileMissing(object.path);
+    if (status == Status::REQUESTED_RANGE_NOT_SATISFIABLE) failFileChanged(object.path);
+    const model::GetObjectResult got = resultOf(std::move(outcome), "read", object);
+    if (hashOfTag(got.GetETag()) != version.inode) failFileChanged(object.path);
+    const bool rightPlace =
+        range.bytes == version.size || got.GetContentRange().starts_with("bytes " + bounds + "/");
+    if (!rightPlace || std::cmp_not_equal(got.GetBody().tellp() - std::streampos(0), range.bytes)) {
+      fail(ErrorCode::kHiveFilesystemError, "Cannot read '{}': the S3 server sent other bytes than {}",
+           object.path, bounds);
+    }
+    if (!inPlace) got.GetBody().read(out, static_cast<std::streamsize>(range.bytes));
+  }
+
+  S3Page list(const S3Location& folder, const S3Listing& listing) const override {
+    model::ListObjectsV2Request request;
+    request.SetBucket(folder.bucket);
+    request.SetPrefix(listing.prefix);
+    request.SetMaxKeys(listing.pageSize);
+    if (!listing.recursive) request.SetDelimiter("/");
+    if (!listing.token.empty()) request.SetContinuationToken(listing.token);
+    const model::ListObjectsV2Result result = resultOf(client_.ListObjectsV2(request), "list", folder);
+    S3Page page{.nextToken = result.GetIsTruncated() ? result.GetNextContinuationToken() : ""};
+    const bool stuck = result.GetIsTruncated() && (page.nextToken.empty() || page.nextToken == listing.token);
+    if (stuck || result.GetName().empty()) {
+      fail(ErrorCode::kHiveFilesystemError, "Cannot list '{}': the server's answer is no S3 listing",
+           folder.path);
+    }
+    for (const model::Object& object : result.GetContents()) {
+      page.entries.push_back(
+          {.path = object.GetKey(),
+           .version = versionOf(object.GetSize(), object.GetLastModified(), object.GetETag())});
+    }
+    for (const model::CommonPrefix& prefix : result.GetCommonPrefixes()) {
+      page.entries.push_back({.path = prefix.GetPrefix(), .isFolder = true});
+    }
+    return page;
+  }
+
+  void put(const S3Location& object, std::string_view bytes, IfExists ifExists) const override {
+    auto request = requestToCreate<model::PutObjectRequest>(object);
+    setBody(request, bytes);
+    if (ifExists == IfExists::kFail) request.SetIfNoneMatch("*");
+    resultOf(client_.PutObject(request), "write", object);
+  }
+
+  void copy(const S3Location& from, const S3Location& to) const override {
+    auto request = requestToCreate<model::CopyObjectRequest>(to);
+    request.SetCopySource(from.bucket + "/" + from.key);
+    resultOf(client_.CopyObject(request), fmt::format("copy '{}' to", from.path), to);
+  }
+
+  void remove(const S3Location& object) const override {
+    resultOf(client_.DeleteObject(requestFor<model::DeleteObjectRequest>(object)), "remove", object);
+  }
+
+  std::string beginUpload(const S3Location& object) const override {
+    const auto request = requestToCreate<model::CreateMultipartUploadRequest>(object);
+    return resultOf(client_.CreateMultipartUpload(request), "write", object).GetUploadId();
+  }
+
+  std::string putPart(const S3Location& object, const std::string& upload, int part,
+                      std::string_view bytes) const override {
+    auto request = requestFor<model::UploadPartRequest>(object);
+    request.SetUploadId(upload);
+    request.SetPartNumber(part);
+    setBody(request, bytes);
+    return resultOf(client_.UploadPart(request), "write", object).GetETag();
+  }
+
+  void finishUpload(const S3Location& object, const std::string& upload, std::span<const std::string> tags,
+                    IfExists ifExists) const override {
+    model::CompletedMultipartUpload parts;
+    for (int number = 0; const std::string& tag : tags) {
+      parts.AddParts(model::CompletedPart().WithPartNumber(++number).WithETag(tag));
+    }
+    auto request = requestFor<model::CompleteMultipartUploadRequest>(object);
+    request.SetUploadId(upload);
+    request.SetMultipartUpload(std::move(parts));
+    if (ifExists == IfExists::kFail) request.SetIfNoneMatch("*");
+    resultOf(client_.CompleteMultipartUpload(request), "write", object);
+  }
+
+  void abortUpload(const S3Location& object, const std::string& upload) const override {
+    auto request = requestFor<model::AbortMultipartUploadRequest>(object);
+    request.SetUploadId(upload);
+    client_.AbortMultipartUpload(request);
+  }
+
+ private:
+  template <typename Request>
+  Request requestToCreate(const S3Location& object) const {
+    auto request = requestFor<Request>(object);
+    if (settings_.encryption.empty()) return request;
+    request.SetServerSideEncryption(
+        model::ServerSideEncryptionMapper::GetServerSideEncryptionForName(settings_.encryption));
+    if (!settings_.kmsKey.empty()) request.SetSSEKMSKeyId(settings_.kmsKey);
+    return request;
+  }
+
+  S3Settings settings_;
+  Aws::S3::S3Client client_;
+};
+
+}  // namespace
+
+S3Location::S3Location(std::string uri) : path(std::move(uri)) {
+  const std::string_view rest = std::string_view(path).substr(path.find("://") + 3);
+  bucket = rest.substr(0, rest.find('/'));
+  key = rest.substr(std::min(bucket.size() + 1, rest.size()));
+  const auto isPlain = [](unsigned char c) { return std::isalnum(c) || c == '-' || c == '.' || c == '_'; };
+  if (bucket.empty() || bucket.starts_with('.') || !std::ranges::all_of(bucket, isPlain)) {
+    fail(ErrorCode::kHiveFilesystemError,
+         "An S3 path starts with the name of a bucket, as in s3://bucket/key");
+  }
+  // HTTP would resolve them, and reach another object.
+  const std::string steps = "/" + key + "/";
+  if (steps.find("/../") != steps.npos || steps.find("/./") != steps.npos) {
+    fail(ErrorCode::kHiveFilesystemError, "'{}' has '.' or '..' in it, which an S3 path cannot have", path);
+  }
+}
+
+S3ClientPtr makeS3Client(const S3Settings& settings) {
+  startLibrary();
+  return std::make_shared<SdkClient>(settings);
+}
+
+}  // namespace rubato

@@ -1,0 +1,246 @@
+#include <deque>
+#include <mutex>
+
+#include "base/buffer.h"
+#include "base/current_query.h"
+#include "base/error.h"
+#include "storage/file_systems.h"
+#include "storage/remote_file.h"
+#include "storage/s3_client.h"
+
+namespace rubato {
+namespace {
+
+// An upload has at most 10,000 parts, so a file at most 156 GB.
+constexpr size_t kPartBytes = 16 << 20;
+constexpr size_t kPartsUnderWay = 3;
+
+class S3Output final : public OutputFile {
+ public:
+  S3Output(S3ClientPtr client, S3Location object, IfExists ifExists)
+      : client_(std::move(client)), object_(std::move(object)), ifExists_(ifExists) {}
+
+  ~S3Output() override {
+    for (const IoTaskPtr& part : underWay_) part->abandon();
+    while (!underWay_.empty()) {
+      try {
+        finishOldestPart();
+      } catch (const std::exception&) {
+        continue;
+      }
+    }
+    if (!upload_.empty()) client_->abortUpload(object_, upload_);
+  }
+
+  void append(std::string_view bytes) override {
+    while (!bytes.empty()) {
+      if (unsent_.size() == kPartBytes) sendPart();
+      const size_t before = unsent_.size();
+      const size_t taken = std::min(bytes.size(), kPartBytes - before);
+      std::memcpy(unsent_.resize(before + taken) + before, bytes.data(), taken);
+      bytes.remove_prefix(taken);
+    }
+  }
+
+  void close() override {
+    if (upload_.empty()) {
+      client_->put(object_, {unsent_.data(), unsent_.size()}, ifExists_);
+      return;
+    }
+    sendPart();
+    while (!underWay_.empty()) finishOldestPart();
+    client_->finishUpload(object_, upload_, std::vector(tags_.begin(), tags_.end()), ifExists_);
+    upload_.clear();
+  }
+
+ private:
+  void sendPart() {
+    if (upload_.empty()) upload_ = client_->beginUpload(object_);
+    if (underWay_.size() == kPartsUnderWay) finishOldestPart();
+    std::string* tag = &tags_.emplace_back();
+    const size_t size = unsent_.size();
+    underWay_.push_back(
+        IoTask::start([this, tag, size, number = tags_.size(), bytes = unsent_.release()](const IoTask&) {
+          *tag = client_->putPart(object_, upload_, static_cast<int>(number), {bytes->as<char>(), size});
+        }));
+  }
+
+  void finishOldestPart() {
+    const IoTaskPtr part = std::move(underWay_.front());
+    underWay_.pop_front();
+    part->finish();
+  }
+
+  S3ClientPtr client_;
+  S3Location object_;
+  IfExists ifExists_;
+  PodVector<char> unsent_;
+  std::string upload_;
+  std::deque<std::string> tags_;
+  std::deque<IoTaskPtr> underWay_;
+};
+
+// Lets the query be cancelled while the server is silent. Only for requests that change nothing: the others
+// must not land after their statement has cleaned up.
+template <typename Request>
+auto awaitAnswer(Request request) {
+  const auto answer = std::make_shared<decltype(request())>();
+  IoTask::start([answer, request](const IoTask&) { *answer = request(); })->await();
+  return std::move(*answer);
+}
+
+std::string prefixOf(const S3Location& folder) { return folder.key.empty() ? "" : joinPath(folder.key, ""); }
+
+// An empty object that only says that a folder exists; the second kind is Hadoop's.
+bool isFolderMarker(const FileEntry& entry) {
+  return !entry.isFolder &&
+         (entry.path.ends_with('/') || (entry.path.ends_with("_$folder$") && entry.version.size == 0));
+}
+
+class S3FileSystem final : public FileSystem {
+ public:
+  explicit S3FileSystem(S3Settings settings) : settings_(std::move(settings)) {}
+
+  std::optional<FileEntry> find(const std::string& path) const override {
+    const S3Location location(path);
+    if (const std::optional<FileVersion> version = head(location))
+      return FileEntry{.path = path, .version = *version};
+    const bool empty =
+        page(location, {.prefix = prefixOf(location), .recursive = true, .pageSize = 1}).entries.empty();
+    if (empty && !location.key.empty()) return std::nullopt;
+    return FileEntry{.path = path.substr(0, path.find_last_not_of('/') + 1), .isFolder = true};
+  }
+
+  std::vector<FileEntry> list(const std::string& folder) const override {
+    return visibleEntries(folder, false);
+  }
+  std::vector<FileEntry> listRecursively(const std::string& folder) const override {
+    return visibleEntries(folder, true);
+  }
+
+  InputFilePtr open(const std::string& path) const override {
+    const std::optional<FileVersion> version = head(S3Location(path));
+    if (!version) failFileMissing(path);
+    return reopen(path, *version);
+  }
+
+  InputFilePtr reopen(const std::string& path, const FileVersion& version) const override {
+    const S3Location object(path);
+    return makeRemoteFile(
+        path, version,
+        [client = clientFor(object), object, version](ByteRange range, char* out, const IoTask& task) {
+          client->get(object, version, range, out, task);
+        });
+  }
+
+  std::unique_ptr<OutputFile> create(const std::string& path, IfExists ifExists) const override {
+    const S3Location object(path);
+    return std::make_unique<S3Output>(clientFor(object), object, ifExists);
+  }
+
+  void publish(const std::string& path, std::string_view bytes, IfExists ifExists) const override {
+    const S3Location object(path);
+    clientFor(object)->put(object, bytes, ifExists);
+  }
+
+  void rename(const std::string& from, const std::string& to, IfExists ifExists) const override {
+    const CurrentQueryScope uninterrupted(nullptr);
+    if (ifExists == IfExists::kFail && find(to)) failPathExists(to);
+    const std::vector<std::string> objects = objectsAt(from);
+    if (objects.empty()) failFileMissing(from);
+    const S3ClientPtr client = clientFor(S3Location(from));
+    const size_t folderLength = joinPath(from, "").size();
+    forEachOverNetwork(objects.size(), [&](size_t i) {
+      const bool inFolder = objects[i].size() >= folderLength;
+      client->copy(S3Location(objects[i]),
+                   S3Location(inFolder ? joinPath(to, objects[i].substr(folderLength)) : to));
+    });
+    removeAll(*client, objects);
+  }
+
+  void remove(const std::string& path) const override {
+    const CurrentQueryScope uninterrupted(nullptr);
+    removeAll(*clientFor(S3Location(path)), objectsAt(path));
+  }
+
+  void makeFolder(const std::string& path) const override {
+    if (!S3Location(path).key.empty()) publish(joinPath(path, ""), "", IfExists::kReplace);
+  }
+
+ private:
+  S3ClientPtr clientFor(const S3Location& location) const {
+    if (settings_.accessKey.empty() && !settings_.searchCredentials) {
+      fail(ErrorCode::kHiveFilesystemError,
+           "No credentials for '{}': set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or give a catalog s3.* "
+           "properties",
+           location.path);
+    }
+    const std::scoped_lock lock(mutex_);
+    if (!client_) client_ = makeS3Client(settings_);
+    return client_;
+  }
+
+  std::optional<FileVersion> head(const S3Location& object) const {
+    if (object.key.empty() || object.key.ends_with('/')) return std::nullopt;
+    return awaitAnswer([client = clientFor(object), object] { return client->head(object); });
+  }
+
+  S3Page page(const S3Location& folder, const S3Listing& listing) const {
+    return awaitAnswer(
+        [client = clientFor(folder), folder, listing] { return client->list(folder, listing); });
+  }
+
+  // With markers, and with a slash after each folder.
+  std::vector<FileEntry> allEntries(const std::string& folder, bool recursive) const {
+    const S3Location location(folder);
+    S3Listing listing{.prefix = prefixOf(location), .recursive = recursive};
+    std::vector<FileEntry> entries;
+    do {
+      checkCurrentQuery();
+      S3Page found = page(location, listing);
+      for (FileEntry& entry : found.entries) {
+        if (!entry.path.starts_with(listing.prefix)) continue;
+        entry.path = joinPath(folder, std::string_view(entry.path).substr(listing.prefix.size()));
+        entries.push_back(std::move(entry));
+      }
+      listing.token = std::move(found.nextToken);
+    } while (!listing.token.empty());
+    return entries;
+  }
+
+  std::vector<FileEntry> visibleEntries(const std::string& folder, bool recursive) const {
+    std::vector<FileEntry> entries = allEntries(folder, recursive);
+    std::erase_if(entries, isFolderMarker);
+    for (FileEntry& entry : entries) {
+      if (entry.isFolder) entry.path.pop_back();
+    }
+    // A key with two slashes in a row makes a folder without a name, which would be its own parent.
+    std::erase_if(entries, [](const FileEntry& entry) { return entry.path.ends_with('/'); });
+    sortByPath(entries);
+    return entries;
+  }
+
+  // The object at that path, or else all below it.
+  std::vector<std::string> objectsAt(const std::string& path) const {
+    if (head(S3Location(path))) return {path};
+    std::vector<std::string> paths;
+    for (FileEntry& entry : allEntries(path, true)) paths.push_back(std::move(entry.path));
+    return paths;
+  }
+
+  static void removeAll(const S3Client& client, const std::vector<std::string>& objects) {
+    forEachOverNetwork(objects.size(), [&](size_t i) { client.remove(S3Location(objects[i])); });
+  }
+
+  S3Settings settings_;
+  mutable std::mutex mutex_;
+  mutable S3ClientPtr client_;
+};
+
+}  // namespace
+
+FileSystemPtr makeS3FileSystem(const S3Settings& settings) {
+  return std::make_shared<S3FileSystem>(settings);
+}
+
+}  // namespace rubato
