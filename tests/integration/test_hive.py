@@ -136,6 +136,17 @@ def test_a_filter_on_bucket_keys_reads_one_bucket(on_files: Both, version: int) 
     assert on_files.splits(sql) == 1
 
 
+@pytest.mark.parametrize("version", [1, 2])
+def test_keys_that_never_prune_are_hashed_as_in_trino(on_files: Both, version: int) -> None:
+    layout = (
+        f"WITH (bucketed_by = ARRAY['r', 'd', 'a', 'm'], bucket_count = 5, bucketing_version = {version})"
+    )
+    on_files.prepare(f"CREATE TABLE theirs{version} {layout} AS {BUCKET_KEYS}")
+    on_files.read(f"CREATE TABLE ours{version} {layout} AS {BUCKET_KEYS}")
+    same = f'FROM theirs{version} t JOIN ours{version} o ON t.l = o.l AND t."$bucket" = o."$bucket"'
+    assert on_files.read(f"SELECT count(*) {same}") == [[40]]
+
+
 @pytest.mark.parametrize("file_format", ["ORC", "PARQUET"])
 def test_columns_added_dropped_and_renamed(on_files: Both, file_format: str) -> None:
     table = f"changed_{file_format}"
@@ -194,11 +205,10 @@ def test_changed_types_are_coerced_as_trino_does(on_files: Both, file_format: st
         column["type"] = change[1]
     (folder / "..trinoSchema.crc").unlink()
     (folder / ".trinoSchema").write_text(json.dumps(record))
-    on_files.agree(
-        f"SELECT * FROM {table}",
-        f"SELECT c0 FROM {table} WHERE c8 = 3 AND c12 IS NULL AND c7 = 3.25 AND c10 = 'TRUE'",
-        f"SELECT c20.b, c20.c, c19[2] FROM {table}",
-    )
+    on_files.agree(f"SELECT * FROM {table}", f"SELECT c20.b, c20.c, c19[2] FROM {table}")
+    # Trino 434 finds no row here, although it has just shown one.
+    tests = "c8 = 3 AND c12 IS NULL AND c7 = 3.25 AND c10 = 'TRUE'"
+    assert on_files.read(f"SELECT c0 FROM {table} WHERE {tests}") == [[-128]]
 
 
 @pytest.mark.parametrize("file_format", ["TEXTFILE", "JSON"])

@@ -121,6 +121,18 @@ def test_many_partitions_stay_live_and_take_columns_from_the_first_and_last(tmp_
     assert lines_of(on_folder(tmp_path, f"SELECT max(x) FROM '{tmp_path}/t/**'")) == [str(2**40)]
 
 
+def test_a_limit_stops_before_later_partitions_are_listed(tmp_path: Path) -> None:
+    first = write_table(tmp_path / "t/k=100/part.parquet", x=[1])
+    for k in range(101, 400):
+        (tmp_path / f"t/k={k}").mkdir()
+        os.link(first, tmp_path / f"t/k={k}/part.parquet")
+    write_table(tmp_path / "t/k=200/large.parquet", x=[1] * 200_000)
+    assert lines_of(on_folder(tmp_path, "SELECT sum(x), count(DISTINCT k) FROM t")) == ["200300 300"]
+    (tmp_path / "t/k=300/_delta_log").mkdir()
+    assert lines_of(on_folder(tmp_path, "SELECT x FROM t LIMIT 1")) == ["1"]
+    assert "Delta Lake" in error_of(on_folder(tmp_path, "SELECT sum(x) FROM t"))
+
+
 def test_a_filter_that_fails_for_a_key_fails_only_if_its_rows_are_wanted(tmp_path: Path) -> None:
     for k in 0, 1:
         write_table(tmp_path / f"t/k={k}/part.parquet", x=[k])

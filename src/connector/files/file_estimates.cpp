@@ -93,10 +93,17 @@ std::string FileTable::estimatesVersion() const {
   return estimatesVersion_;
 }
 
+// Partitions that a scan has listed serve as well as any, and then no others are touched.
+std::vector<PartitionFilesPtr> FileTable::filesForEstimates() const {
+  std::vector<PartitionFilesPtr> listed = listed_;
+  std::erase(listed, nullptr);
+  return listed.empty() ? filesOf(extremePartitions()) : listed;
+}
+
 const FileTable::Sample& FileTable::sample() const {
   if (sample_) return *sample_;
   std::vector<PartitionFilesPtr> listed;
-  succeeds([&] { listed = hasFewPartitions() ? allFiles() : filesOf(extremePartitions()); });
+  succeeds([&] { listed = hasFewPartitions() ? allFiles() : filesForEstimates(); });
   std::vector<FileOfPartition> files;
   double listedBytes = 0;
   for (const PartitionFilesPtr& partition : listed) {
@@ -127,7 +134,8 @@ const FileTable::Sample& FileTable::sample() const {
 
 double FileTable::estimateRows() const {
   const std::scoped_lock lock(mutex_);
-  if (!rows_ && !hasFewPartitions()) rows_ = recordedRows();
+  const auto isListed = [](const PartitionFilesPtr& files) { return files != nullptr; };
+  if (!rows_ && !hasFewPartitions() && std::ranges::none_of(listed_, isListed)) rows_ = recordedRows();
   if (!rows_) {
     // The partitions that were not looked into are unlikely to be empty.
     const size_t least = hasFewPartitions() ? 0 : partitions().size();

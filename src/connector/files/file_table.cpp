@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "connector/files/constant_pruning.h"
+#include "connector/files/gradual_scan.h"
 #include "connector/files/listing.h"
 #include "type/time_zone.h"
 
@@ -11,6 +12,8 @@ namespace rubato {
 namespace {
 
 constexpr int kFileTimePrecision = 3;
+// Up to here, a scan reads all footers first, and so can cut its splits evenly.
+constexpr size_t kMaxPartitionsPlanned = 128;
 
 // The scan core only borrows its files.
 class OwningScan final : public TableScan {
@@ -100,12 +103,16 @@ std::vector<size_t> FileTable::extremePartitions() const {
 }
 
 std::vector<PartitionFilesPtr> FileTable::filesOf(std::span<const size_t> partitions) const {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   std::vector<size_t> unlisted;
   std::ranges::copy_if(partitions, std::back_inserter(unlisted), [&](size_t i) { return !listed_[i]; });
   if (!unlisted.empty()) {
+    lock.unlock();
     std::vector<PartitionFilesPtr> found = listPartitions(unlisted);
-    for (size_t i = 0; i < unlisted.size(); ++i) listed_[unlisted[i]] = std::move(found[i]);
+    lock.lock();
+    for (size_t i = 0; i < unlisted.size(); ++i) {
+      if (!listed_[unlisted[i]]) listed_[unlisted[i]] = std::move(found[i]);
+    }
   }
   std::vector<PartitionFilesPtr> files;
   files.reserve(partitions.size());
@@ -143,23 +150,22 @@ Value FileTable::fileValue(size_t column, const FileInScan& file) const {
   }
 }
 
-std::vector<FileTable::SelectedPartition> FileTable::selectPartitions(const ScanSpec& spec) const {
+std::vector<size_t> FileTable::selectPartitions(const ScanSpec& spec) const {
   const std::vector<Partition>& all = partitions();
-  const std::vector<size_t> kept = pruneByConstants(
+  return pruneByConstants(
       spec, all.size(), [&](size_t column) { return isSameInPartition(column); },
       [&](size_t column, size_t partition) { return partitionValue(column, all[partition]); });
-  std::vector<PartitionFilesPtr> files = filesOf(kept);
-  std::vector<SelectedPartition> selected;
-  selected.reserve(kept.size());
-  for (size_t i = 0; i < kept.size(); ++i) selected.push_back({&all[kept[i]], std::move(files[i])});
-  return selected;
 }
 
-std::vector<FileTable::FileInScan> FileTable::selectFiles(const ScanSpec& spec) const {
+std::vector<FileTable::FileInScan> FileTable::selectFiles(std::span<const size_t> selected,
+                                                          const ScanSpec& spec) const {
   const bool bucketed = std::ranges::count(hidden_, Hidden::kBucket) > 0;
   const DomainsByColumn domains = bucketed ? domainsByColumn(spec) : DomainsByColumn();
   std::vector<FileInScan> files;
-  for (const auto& [partition, listed] : selectPartitions(spec)) {
+  const std::vector<PartitionFilesPtr> listings = filesOf(selected);
+  for (size_t at = 0; at < selected.size(); ++at) {
+    const Partition* partition = &partitions()[selected[at]];
+    const PartitionFilesPtr& listed = listings[at];
     const std::vector<bool> mayHold = listed->mayHold(domains);
     for (size_t i = 0; i < listed->files().size(); ++i) {
       if (mayHold.empty() || mayHold[i]) files.push_back({partition, listed.get(), i});
@@ -185,7 +191,17 @@ TableFile FileTable::describe(const FileInScan& file, std::span<const size_t> co
 }
 
 std::unique_ptr<TableScan> FileTable::scan(ScanSpec spec, QueryContext& query) const {
-  const std::vector<FileInScan> selected = selectFiles(spec);
+  const std::vector<size_t> selected = selectPartitions(spec);
+  if (selected.size() <= kMaxPartitionsPlanned || hasFewPartitions())
+    return scanPartitions(selected, std::move(spec), query);
+  return makeGradualScan(selected.size(), [this, selected, spec, &query](size_t first, size_t count) {
+    return scanPartitions(std::span(selected).subspan(first, count), spec, query);
+  });
+}
+
+std::unique_ptr<TableScan> FileTable::scanPartitions(std::span<const size_t> partitions, ScanSpec spec,
+                                                     QueryContext& query) const {
+  const std::vector<FileInScan> selected = selectFiles(partitions, spec);
   const std::vector<size_t> columns = renumberFields(spec);
   std::vector<TableFile> files(selected.size());
   forEachFileTask(selected.empty() ? std::string_view() : selected.front().entry().path, selected.size(),

@@ -46,12 +46,6 @@ using PartitionFilesPtr = std::shared_ptr<const PartitionFiles>;
 // needed, and then stays as it was.
 class FileTable : public ConnectorTable {
  public:
-  struct SelectedPartition {
-    const Partition* partition;
-    // With all its files and their times, also those that the scan skips.
-    PartitionFilesPtr files;
-  };
-
   const TableName& name() const final { return name_; }
   const std::vector<ColumnSchema>& columns() const final { return columns_; }
   std::span<const ColumnSchema> keyColumns() const { return visibleColumns().subspan(dataColumns_); }
@@ -68,8 +62,10 @@ class FileTable : public ConnectorTable {
   const std::vector<Partition>& partitions() const;
   // Without the latter.
   virtual std::vector<Partition> confirmedPartitions() const { return partitions(); }
-  // Lists the partitions that the spec's filters leave, and no others.
-  std::vector<SelectedPartition> selectPartitions(const ScanSpec& spec) const;
+  // The numbers of those that a scan with this spec reads.
+  std::vector<size_t> selectPartitions(const ScanSpec& spec) const;
+  // Lists those that have not been listed yet. Each comes with all its files and their times.
+  std::vector<PartitionFilesPtr> filesOf(std::span<const size_t> partitions) const;
   std::unique_ptr<TableScan> scan(ScanSpec spec, QueryContext& query) const final;
 
  protected:
@@ -78,13 +74,12 @@ class FileTable : public ConnectorTable {
   // The constructor calls this. It adds the hidden columns.
   void setColumns(std::vector<ColumnSchema> data, std::span<const ColumnSchema> keys, bool bucketed);
   std::span<const ColumnSchema> dataColumns() const { return std::span(columns_).first(dataColumns_); }
-  std::vector<PartitionFilesPtr> filesOf(std::span<const size_t> partitions) const;
   // Those with the least and the greatest keys, which are usually the oldest and the newest.
   std::vector<size_t> extremePartitions() const;
 
   // Called once.
   virtual std::vector<Partition> findPartitions() const = 0;
-  // Called once for each partition.
+  // The first answer for a partition stands.
   virtual std::vector<PartitionFilesPtr> listPartitions(std::span<const size_t> partitions) const = 0;
   // Whether every statement can afford to list them all.
   virtual bool hasFewPartitions() const = 0;
@@ -108,11 +103,14 @@ class FileTable : public ConnectorTable {
   bool isSameInPartition(size_t column) const;
   Value partitionValue(size_t column, const Partition& partition) const;
   Value fileValue(size_t column, const FileInScan& file) const;
-  std::vector<FileInScan> selectFiles(const ScanSpec& spec) const;
+  std::vector<FileInScan> selectFiles(std::span<const size_t> selected, const ScanSpec& spec) const;
+  std::unique_ptr<TableScan> scanPartitions(std::span<const size_t> partitions, ScanSpec spec,
+                                            QueryContext& query) const;
   TableFile describe(const FileInScan& file, std::span<const size_t> columns) const;
 
   std::vector<PartitionFilesPtr> allFiles() const;
   uint64_t hashOfNames() const;
+  std::vector<PartitionFilesPtr> filesForEstimates() const;
   const Sample& sample() const;
   ColumnEstimate estimateKey(size_t key) const;
   ColumnEstimate estimateData(size_t column) const;

@@ -3,9 +3,8 @@
 
 #include "base/text.h"
 #include "connector/connectors.h"
-#include "connector/files/folder_table.h"
+#include "connector/files/kept_tables.h"
 #include "connector/files/listing.h"
-#include "connector/files/recent_tables.h"
 #include "connector/hive/write/created_tables.h"
 #include "format/text/text_file.h"
 #include "format/text/text_source.h"
@@ -27,8 +26,7 @@ std::string tableNameOf(const FileEntry& entry) {
 
 class FolderConnector final : public hive::CreatedTables {
  public:
-  explicit FolderConnector(std::string folder)
-      : CreatedTables(folder), folder_(std::move(folder)), recent_(folder_) {}
+  explicit FolderConnector(std::string folder) : CreatedTables(folder), folder_(std::move(folder)) {}
 
   std::vector<std::string> schemas() override { return {std::string(kSchema)}; }
 
@@ -58,33 +56,40 @@ class FolderConnector final : public hive::CreatedTables {
 
  private:
   std::shared_ptr<const ConnectorTable> find(const TableName& name) {
-    if (auto table = recent_.find(name)) return table;
-    std::vector<FileEntry> sources = recent_.rootSources();
+    if (name.schema != kSchema) return nullptr;
+    if (auto kept = kept_.find(name.table)) return kept;
+    const auto listed = std::chrono::system_clock::now();
+    const std::optional<FileEntry> root =
+        localPath(folder_) ? defaultFileSystem()->find(folder_) : std::nullopt;
     std::vector<FileEntry> entries = entriesOf(name.schema);
     std::erase_if(entries, [&](const FileEntry& entry) { return tableNameOf(entry) != name.table; });
-    return open(name, entries, std::move(sources));
+    OpenedTable opened = open(name, entries);
+    std::shared_ptr<const ConnectorTable> table = opened.table;
+    if (root && !opened.basis.empty()) {
+      opened.basis.push_back(*root);
+      kept_.keep(name.table, std::move(opened), listed);
+    }
+    return table;
   }
 
   TablePtr openIfReadable(const TableName& name, const std::vector<FileEntry>& entries) {
     try {
-      return open(name, entries);
+      return open(name, entries).table;
     } catch (const Error& error) {
       if (!isAboutFile(error)) throw;
       return nullptr;
     }
   }
 
-  std::shared_ptr<const ConnectorTable> open(const TableName& name, const std::vector<FileEntry>& entries,
-                                             std::vector<FileEntry> sources = {}) {
-    if (entries.empty()) return nullptr;
+  OpenedTable open(const TableName& name, const std::vector<FileEntry>& entries) {
+    if (entries.empty()) return {};
     if (entries.size() > 1) {
       fail(ErrorCode::kAmbiguousName,
            "Table '{}' could be '{}' or '{}'. Rename one, or put its path in single quotes after FROM",
            name.toString(), entries[0].path, entries[1].path);
     }
-    RecentTables::addTableSources(entries[0].path, sources);
-    if (auto created = CreatedTables::findTable(name)) return created;
-    return recent_.keep(openFolderTable(name, entries[0].path), std::move(sources));
+    if (auto created = CreatedTables::findTable(name)) return {created};
+    return openFolderTable(name, entries[0].path);
   }
 
   std::vector<FileEntry> entriesOf(const std::string& schema) const {
@@ -96,7 +101,7 @@ class FolderConnector final : public hive::CreatedTables {
   }
 
   std::string folder_;
-  RecentTables recent_;
+  KeptTables kept_;
 };
 
 }  // namespace

@@ -96,7 +96,7 @@ class FolderPartition final : public PartitionFiles {
 
   uint64_t definitionHash() const override {
     uint64_t hash = 0;
-    for (const FileEntry& file : files_) hash += std::hash<std::string>()(file.path);
+    for (const FileEntry& file : files_) hash += std::hash<std::string>()(textOptionsKey(file.path));
     return hash;
   }
 
@@ -123,10 +123,13 @@ class ListedTable final : public FileTable {
       if (footer.file || partitions_.size() == 1) readable.push_back(footer.get());
     }
     if (readable.empty()) footers.front().get();
+    isAllReadable_ = readable.size() == files.size();
     setColumns(uniteColumns(readable, keys), keys, false);
     for (size_t i = 0; i < files.size(); ++i)
       listed_[partitionOfFile[i]]->add(std::move(files[i]), std::move(footers[i]));
   }
+
+  bool isAllReadable() const { return isAllReadable_; }
 
  private:
   std::vector<size_t> groupFiles(std::span<const FileEntry> files, size_t rootLength) {
@@ -160,6 +163,7 @@ class ListedTable final : public FileTable {
 
   mutable std::vector<Partition> partitions_;
   std::vector<std::shared_ptr<FolderPartition>> listed_;
+  bool isAllReadable_ = false;
 };
 
 // A table of many partitions, of which only the names are known.
@@ -209,7 +213,7 @@ class ManyPartitionsTable final : public FileTable {
 
   PartitionFilesPtr listPartition(const std::string& name) const {
     std::vector<FileEntry> files =
-        onlyCommitted(*committed_, listFilesBelow(*defaultFileSystem(), root_ + name, confinement_));
+        onlyCommitted(*committed_, listFilesBelow(*defaultFileSystem(), root_ + name, confinement_).files);
     for (const FileEntry& file : files) {
       const std::string found = partitionNameOfFile(std::string_view(file.path).substr(root_.size()));
       if (found != name) failKeysDiffer(name, root_, found, file.path);
@@ -234,8 +238,17 @@ class ManyPartitionsTable final : public FileTable {
 
 // Their types depend on every file.
 bool holdsTextFiles(const std::string& folder, const Confinement& confinement) {
-  return std::ranges::any_of(listFilesBelow(*defaultFileSystem(), folder, confinement), isTextFileName,
+  return std::ranges::any_of(listFilesBelow(*defaultFileSystem(), folder, confinement).files, isTextFileName,
                              &FileEntry::path);
+}
+
+OpenedTable openListed(TableName name, FolderContents contents, size_t rootLength) {
+  const auto table = std::make_shared<ListedTable>(std::move(name), contents.files, rootLength);
+  // The session says how a text file is read.
+  if (!table->isAllReadable() || std::ranges::any_of(contents.files, isTextFileName, &FileEntry::path))
+    return {table};
+  std::ranges::move(contents.files, std::back_inserter(contents.folders));
+  return {table, std::move(contents.folders)};
 }
 
 std::vector<std::string> splitPath(std::string_view path) {
@@ -250,29 +263,32 @@ std::vector<std::string> splitPath(std::string_view path) {
 
 }  // namespace
 
-std::shared_ptr<const FileTable> openFolderTable(TableName name, const std::string& path,
-                                                 const Confinement& confinement) {
+OpenedTable openFolderTable(TableName name, const std::string& path, const Confinement& confinement) {
   const FileSystem& fileSystem = *defaultFileSystem();
   confinement.check(path);
   std::optional<FileEntry> entry = path.empty() ? std::nullopt : fileSystem.find(path);
   if (!entry) fail(ErrorCode::kHiveFileNotFound, "File '{}' does not exist", path);
-  if (!entry->isFolder) {
-    const size_t length = entry->path.size();
-    return std::make_shared<ListedTable>(std::move(name), std::vector{*std::move(entry)}, length);
-  }
+  if (!entry->isFolder) return openListed(std::move(name), {.files = {*entry}}, entry->path.size());
   const CommittedPtr committed = committedIn(path);
   std::vector<std::string> partitions = findPartitionFolders(fileSystem, path, confinement);
-  if (partitions.size() > kFewPartitions && !holdsTextFiles(joinPath(path, partitions.front()), confinement)) {
-    return std::make_shared<ManyPartitionsTable>(std::move(name), path, std::move(partitions), confinement,
-                                                 committed);
+  if (partitions.size() > kFewPartitions &&
+      !holdsTextFiles(joinPath(path, partitions.front()), confinement)) {
+    return {std::make_shared<ManyPartitionsTable>(std::move(name), path, std::move(partitions), confinement,
+                                                  committed)};
   }
-  std::vector<FileEntry> files = onlyCommitted(*committed, listFilesBelow(fileSystem, path, confinement));
-  if (files.empty()) failNoFiles(path);
-  return std::make_shared<ListedTable>(std::move(name), std::move(files), joinPath(path, "").size());
+  FolderContents contents = listFilesBelow(fileSystem, path, confinement);
+  const size_t listed = contents.files.size();
+  contents.files = onlyCommitted(*committed, std::move(contents.files));
+  const bool awaitsCommit = contents.files.size() < listed;
+  if (contents.files.empty()) failNoFiles(path);
+  contents.folders.push_back(*std::move(entry));
+  OpenedTable opened = openListed(std::move(name), std::move(contents), joinPath(path, "").size());
+  if (awaitsCommit) opened.basis.clear();
+  return opened;
 }
 
-std::shared_ptr<const FileTable> openPatternTable(const std::string& pattern,
-                                                  const Confinement& confinement) {
+std::shared_ptr<const ConnectorTable> openPatternTable(const std::string& pattern,
+                                                       const Confinement& confinement) {
   if (pattern.size() >= PATH_MAX || pattern.find('\0') != std::string::npos) {
     fail(ErrorCode::kHiveFileNotFound, "A path must be shorter than {} bytes and hold no NUL", PATH_MAX);
   }
@@ -281,14 +297,14 @@ std::shared_ptr<const FileTable> openPatternTable(const std::string& pattern,
   const std::string prefix = confinement.prefixFor(plain);
   const std::string path = prefix + plain;
   const size_t wildcard = path.find_first_of("*?[", prefix.size());
-  if (wildcard == std::string::npos) return openFolderTable({.table = pattern}, path, confinement);
+  confinement.check(path);
+  if (wildcard == std::string::npos || fileSystem.find(path))
+    return openFolderTable({.table = pattern}, path, confinement).table;
 
   const std::string root = path.substr(0, path.rfind('/', wildcard) + 1);
-  confinement.check(root.empty() ? "." : root);
-  if (fileSystem.find(path)) return openFolderTable({.table = pattern}, path, confinement);
   const CommittedPtr committed = committedIn(root);
   std::vector<FileEntry> files = onlyCommitted(
-      *committed, listFilesBelow(fileSystem, root, confinement, splitPath(path.substr(root.size()))));
+      *committed, listFilesBelow(fileSystem, root, confinement, splitPath(path.substr(root.size()))).files);
   if (files.empty()) fail(ErrorCode::kHiveFileNotFound, "No file matches '{}'", pattern);
   return std::make_shared<ListedTable>(TableName{.table = pattern}, std::move(files),
                                        joinPath(root, "").size());

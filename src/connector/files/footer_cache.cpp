@@ -62,12 +62,6 @@ class FooterCache {
 
 }  // namespace
 
-bool mayChangeUnseen(const FileEntry& file) {
-  constexpr std::chrono::milliseconds kTick{20};
-  const auto now = std::chrono::system_clock::now().time_since_epoch();
-  return std::chrono::abs(now - std::chrono::nanoseconds(file.changedNanos)) < kTick;
-}
-
 KnownFile::KnownFile(DataFile data)
     : data_(std::move(data)), columns_(data_.footer->columns()), summaries_(columns_.size()) {
   for (ColumnSchema& column : columns_) column.name = asciiLower(column.name);
@@ -101,6 +95,13 @@ ColumnSummary KnownFile::summarize(size_t column) const try {
   rethrowNamingFile(data_.path);
 }
 
+bool mayChangeUnseen(const FileEntry& entry, std::chrono::system_clock::time_point seen) {
+  using namespace std::chrono_literals;
+  const std::chrono::nanoseconds changed(entry.changedNanos);
+  // Some file systems keep whole seconds, or even pairs of them.
+  return std::chrono::abs(seen.time_since_epoch() - changed) < (changed % 1s == 0s ? 2s : 20ms);
+}
+
 KnownFilePtr loadFooter(const FileSystemPtr& fileSystem, const FileEntry& file,
                         const HiveTextLayout* layout) {
   static FooterCache cache;
@@ -108,7 +109,7 @@ KnownFilePtr loadFooter(const FileSystemPtr& fileSystem, const FileEntry& file,
   const std::string key = fmt::format("{} {}{}{}", fmt::ptr(fileSystem.get()), file.path, '\0',
                                       layout ? layout->key() : textOptionsKey(file.path));
   if (KnownFilePtr known = cache.find(key, file)) return known;
-  const bool cacheable = !mayChangeUnseen(file);
+  const bool cacheable = !mayChangeUnseen(file, std::chrono::system_clock::now());
   const MemoryScope outlivesQuery(MemoryPool::process());
   auto known = std::make_shared<const KnownFile>(
       layout ? readHiveTextFile(fileSystem, file.path, file.version, *layout)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <mutex>
 
 #include "connector/files/column_summary.h"
@@ -35,8 +36,8 @@ class KnownFile {
 
 using KnownFilePtr = std::shared_ptr<const KnownFile>;
 
-// File times advance in ticks, so a file this fresh could change again and keep its times.
-bool mayChangeUnseen(const FileEntry& file);
+// File times advance in ticks, so what was very fresh when it was seen could change again and keep its times.
+bool mayChangeUnseen(const FileEntry& entry, std::chrono::system_clock::time_point seen);
 
 // Reads the footer, unless the process's bounded cache has it for this very version of the file.
 // `layout` is for a text file of a metastore's table.

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "base/current_query.h"
@@ -42,13 +43,38 @@ std::string_view tableKindShownBy(const FileSystem& files, const FileEntry& entr
   return name == "metadata" && holdsIcebergMetadata(files, entry.path) ? "an Iceberg" : "";
 }
 
+// Each folder's entries, by its path with a closing slash.
+using FolderTree = std::map<std::string, std::vector<FileEntry>>;
+
+// An object store lists a thousand files in one request, in whatever folders they lie.
+FolderTree listTree(const FileSystem& files, const std::string& root) {
+  FolderTree tree;
+  const size_t rootLength = joinPath(root, "").size();
+  for (FileEntry& file : files.listRecursively(root)) {
+    size_t begin = rootLength;
+    for (size_t end = 0; (end = file.path.find('/', begin)) != std::string::npos; begin = end + 1) {
+      const bool isNew = tree.try_emplace(file.path.substr(0, end + 1)).second;
+      if (isNew)
+        tree[file.path.substr(0, begin)].push_back({.path = file.path.substr(0, end), .isFolder = true});
+    }
+    std::vector<FileEntry>& siblings = tree[file.path.substr(0, begin)];
+    siblings.push_back(std::move(file));
+  }
+  return tree;
+}
+
 // Finds the files below a root that match a pattern, or lie in a folder that does, in one pass.
 class Walk {
  public:
   Walk(const FileSystem& files, std::span<const std::string> pattern, const Confinement& confinement)
       : files_(files), pattern_(pattern), confinement_(confinement) {}
 
-  std::vector<FileEntry> run(const std::string& root) {
+  FolderContents run(const std::string& root) {
+    const bool wantsAll = pattern_.empty() || pattern_.front() == kAnyFolders;
+    if (wantsAll && isObjectStore(root)) {
+      confinement_.check(root);
+      tree_ = listTree(files_, root);
+    }
     visit(root, closed({0}));
     return std::move(found_);
   }
@@ -81,16 +107,17 @@ class Walk {
     checkCurrentQuery();
     const std::string shown = folder.empty() ? "." : folder;
     confinement_.check(shown);
-    std::vector<FileEntry> entries = files_.list(folder);
+    std::vector<FileEntry> entries = tree_ ? std::move((*tree_)[joinPath(folder, "")]) : files_.list(folder);
     checkIsPlainFolder(files_, shown, entries);
     for (FileEntry& entry : entries) {
       const Progress next = advance(progress, std::string(baseName(entry.path)));
       if (entry.isFolder && !next.empty()) {
         checkFirstVisit(entry);
         visit(entry.path, next);
+        found_.folders.push_back(std::move(entry));
       } else if (!entry.isFolder && next.contains(pattern_.size())) {
         confinement_.check(entry.path);
-        found_.push_back(std::move(entry));
+        found_.files.push_back(std::move(entry));
       }
     }
   }
@@ -107,7 +134,8 @@ class Walk {
   std::span<const std::string> pattern_;
   const Confinement& confinement_;
   std::set<std::pair<uint64_t, int64_t>> visited_;
-  std::vector<FileEntry> found_;
+  std::optional<FolderTree> tree_;
+  FolderContents found_;
 };
 
 }  // namespace
@@ -126,8 +154,8 @@ void checkIsPlainFolder(const FileSystem& files, const std::string& folder,
   }
 }
 
-std::vector<FileEntry> listFilesBelow(const FileSystem& files, const std::string& folder,
-                                      const Confinement& confinement, std::span<const std::string> pattern) {
+FolderContents listFilesBelow(const FileSystem& files, const std::string& folder,
+                              const Confinement& confinement, std::span<const std::string> pattern) {
   return Walk(files, pattern, confinement).run(folder);
 }
 

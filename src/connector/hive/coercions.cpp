@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "connector/hive/partition_names.h"
+#include "function/nested/nested_vectors.h"
 #include "type/decimal.h"
 #include "type/value_text.h"
 #include "vector/vector_builder.h"
@@ -28,8 +29,7 @@ bool canCoerceScalar(const Type& from, const Type& to) {
 }
 
 bool differsFromCast(const Type& from, const Type& to) {
-  if (to.is(kVarchar))
-    return from.is(kBoolean) || from.is(kDouble) || from.is(kTimestamp) || from.is(kVarbinary);
+  if (to.is(kVarchar)) return from.is(kBoolean) || from.is(kDouble) || from.is(kTimestamp);
   return (from.is(kVarchar) && (to.isInteger() || to.is(kDouble))) || (from.is(kDecimal) && to.isInteger());
 }
 
@@ -38,7 +38,8 @@ bool isStoredAlike(const Type& a, const Type& b) {
   const auto isTimestamp = [](const Type& type) {
     return type.is(kTimestamp) || type.is(kTimestampWithZone);
   };
-  return (a.isInteger() && b.isInteger()) || (isBytes(a) && isBytes(b)) || (isTimestamp(a) && isTimestamp(b));
+  return (a.isInteger() && b.isInteger()) || (a.is(kInteger) && b.is(kDate)) || (isBytes(a) && isBytes(b)) ||
+         (isTimestamp(a) && isTimestamp(b));
 }
 
 // The stored type of a part of `wanted`; null for a field that the file lacks.
@@ -57,13 +58,9 @@ Value integerOrNull(const Type& type, std::optional<Int128> number) {
 
 Value textOf(const Value& value, const Type& type, bool nanIsNull) {
   const Type& from = value.type();
-  std::string text;
   if (from.is(kDouble) && nanIsNull && std::isnan(value.asDouble())) return Value::null(type);
-  if (from.is(kVarbinary)) {
-    text = value.asString();
-  } else {
-    text = from.is(kBoolean) ? (value.asBool() ? "TRUE" : "FALSE") : partitionValueText(value);
-  }
+  const std::string text =
+      from.is(kBoolean) ? (value.asBool() ? "TRUE" : "FALSE") : partitionValueText(value);
   const size_t kept = bytesOfCodePoints(text, type.length());
   if (kept < text.size() && (from.is(kBoolean) || from.is(kDouble))) {
     fail(ErrorCode::kInvalidArguments, "Varchar representation of {} exceeds {} bounds", text, type);
@@ -112,10 +109,7 @@ VectorPtr coerce(const VectorPtr& vector, const Type& type, bool nanIsNull) {
   if (type.is(kMap) && parts[0] != flat->children()[0] && parts[0]->mayHaveNulls()) {
     fail(ErrorCode::kInvalidCastArgument, "A map's key cannot be read as {}", type.children()[0]);
   }
-  const MutableVectorPtr result = Vector::flat(type, flat->size(), flat->buffer());
-  result->setNulls(flat->nullsBuffer());
-  result->setChildren(std::move(parts));
-  return result;
+  return withChildren(flat, type, std::move(parts));
 }
 
 class CoercingReader final : public ColumnReader {
@@ -166,6 +160,9 @@ class CoercedFooter final : public FileFooter {
 
     std::vector<Zone> zones(size_t column) override {
       return footer_.isChanged(column) ? std::vector<Zone>() : stored_->zones(column);
+    }
+    std::vector<RowRange> rowsWithout(size_t column, std::span<const Value> values) override {
+      return footer_.isChanged(column) ? std::vector<RowRange>() : stored_->rowsWithout(column, values);
     }
     void setOptions(const ReadOptions& options) override { stored_->setOptions(options); }
     std::unique_ptr<ColumnReader> column(const FieldSpec& field) override {

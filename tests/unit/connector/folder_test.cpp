@@ -71,6 +71,33 @@ TEST_F(FolderTest, SeesAddedChangedAndRemovedFiles) {
   EXPECT_EQ(before->estimateRows(), 3);
 }
 
+TEST_F(FolderTest, KeepsATableUntilAnythingBelowItChanges) {
+  const auto settled = [&] {
+    letTimePass();
+    TablePtr table = find("t");
+    EXPECT_EQ(find("t"), table);
+    return table;
+  };
+  put("Plain.parquet", "t/k=1/a");
+  fs::create_directory(folder / "t/k=2");
+  EXPECT_EQ(settled()->estimateRows(), 3);
+  put("Plain.parquet", "t/k=2/a");
+  EXPECT_EQ(settled()->estimateRows(), 6);
+  put("misnamed.parquet", "t/k=2/a");
+  EXPECT_EQ(settled()->estimateRows(), 4);
+  put("Plain.parquet", "t.parquet");
+  expectError("t", "could be");
+}
+
+TEST_F(FolderTest, TheVersionOfManyPartitionsCoversEachOfThem) {
+  for (int k = 0; k < 120; ++k) put("Plain.parquet", fmt::format("t/k={}/a", k));
+  const std::string before = find("t")->version();
+  EXPECT_EQ(find("t")->version(), before);
+  EXPECT_EQ(find("t")->estimateRows(), 360);
+  put("Plain.parquet", "t/k=60/b");
+  EXPECT_NE(find("t")->version(), before);
+}
+
 TEST_F(FolderTest, KeepsAFooterUntilTheFileChangesEvenIfItsTimeIsPutBack) {
   const fs::path file = folder / "t";
   const auto load = [&] { return loadFooter(defaultFileSystem(), *defaultFileSystem()->find(file)); };
