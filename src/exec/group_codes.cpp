@@ -82,7 +82,12 @@ IntegerRange extended(IntegerRange old, IntegerRange seen) {
 }
 
 bool goesByDictionary(const Vector& key) {
-  return key.isDictionary() && (key.physical() != Physical::kInt64 || key.base()->size() <= kSmallDictionary);
+  if (!key.isDictionary() || key.physical() != Physical::kInt64) return key.isDictionary();
+  const Vector& entries = *key.base();
+  if (entries.size() > kSmallDictionary) return false;
+  // A build side repeats its values, which then take fewer codes than its rows.
+  const IntegerRange range = rangeOf(entries.values<int64_t>(), entries.size());
+  return static_cast<uint64_t>(range.max) - range.min >= entries.size() / 2;
 }
 
 // Whether the first key that goes by its dictionary and has the same indices is another.
@@ -90,7 +95,7 @@ bool followsAnother(std::span<const VectorPtr> keys, size_t position) {
   const Vector& key = *keys[position];
   if (!key.isDictionary()) return false;
   const auto leader = std::ranges::find_if(keys, [&](const VectorPtr& other) {
-    return goesByDictionary(*other) && other->base()->size() == key.base()->size() &&
+    return other->isDictionary() && other->base()->size() == key.base()->size() && goesByDictionary(*other) &&
            (other->indices() == key.indices() ||
             std::equal(key.indices(), key.indices() + key.size(), other->indices()));
   });
