@@ -24,7 +24,11 @@ class StageLoop {
  public:
   StageLoop(PlanPtr plan, PlanIds& ids, const OptimizerSettings& settings, QueryContext& query,
             StageObserver* observer)
-      : planner_(std::move(plan), ids, settings), ids_(ids), settings_(settings), query_(query), observer_(observer) {}
+      : planner_(std::move(plan), ids, settings),
+        ids_(ids),
+        settings_(settings),
+        query_(query),
+        observer_(observer) {}
 
   void run(LastStageRunner runLast) {
     const MemoryScope scope(query_.memory());
@@ -68,6 +72,7 @@ class StageLoop {
     } else {
       const auto result = std::make_shared<StageResult>(number, std::move(rows));
       report.result = result.get();
+      planner_.produced(result->rows());
       announce();
       planner_.complete(result);
     }
@@ -75,12 +80,13 @@ class StageLoop {
   }
 
   StageReport reportFor(const Stage& stage, uint32_t number, const StageProfile& profile) {
-    StageReport report{
-        .number = stage.last ? 0 : number,
-        .plan = settings_.adaptiveExecution ? fetchDependentKeysLate(stage.plan, ids_, settings_) : stage.plan,
-        .planned = stage.plan,
-        .profile = profile,
-        .replans = planner_.takeReplans()};
+    StageReport report{.number = stage.last ? 0 : number,
+                       .plan = settings_.adaptiveExecution
+                                   ? fetchDependentKeysLate(stage.plan, ids_, settings_)
+                                   : stage.plan,
+                       .planned = stage.plan,
+                       .profile = profile,
+                       .replans = planner_.takeReplans()};
     if (observer_ && observer_->detailed()) {
       Estimator estimator(settings_);
       estimateNodes(report.plan, estimator, report.estimates);

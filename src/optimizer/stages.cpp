@@ -4,6 +4,7 @@
 #include "optimizer/adaptive/plan_bounds.h"
 #include "optimizer/adaptive/plan_edits.h"
 #include "optimizer/estimates.h"
+#include "optimizer/joins/early_aggregation.h"
 #include "optimizer/runtime_filters.h"
 #include "plan/stage_result.h"
 
@@ -15,19 +16,26 @@ constexpr double kWholeTablePenalty = 100;
 constexpr double kMeasuredWholeTablePenalty = 8;
 // A plan may have its reasons to build the larger side of a join, but not one this many times larger.
 constexpr double kMaxPlannedExcess = 4;
+// What reading a row costs, beside storing it.
+constexpr double kReadingShare = 1.0 / 32;
+constexpr double kSmallSideRatio = 8;
 constexpr int kMaxReplans = 8;
 
 struct Thresholds {
-  // By what factor a stage's size must be off for the rest to be planned again, and for estimates to be
-  // given up. Both sizes count as larger by `slackRows`.
+  // By what factor a stage's size must be off for the rest to be planned again, and by what product of such
+  // factors for estimates to be given up. Both sizes count as larger by `slackRows`.
   double surprise;
   double shock;
   double slackRows;
   // With fewer rows left to read, planning costs more than it can save.
   double leastInput;
+  // Estimating a join costs as much as a few thousand rows do. So it is done only for a stage of this many
+  // rows, or with this many left to read.
+  double notableRows;
+  double largeInput;
   // A join or a build side is never stopped at fewer rows.
   int64_t leastFanOut;
-  int64_t leastBuild;
+  double leastBuild;
   // A join explodes if it gives this many rows for each that enters its pipeline.
   int64_t fanOut;
   int64_t sampleRows;
@@ -41,6 +49,8 @@ constexpr Thresholds kThresholds{.surprise = 4,
                                  .shock = 30,
                                  .slackRows = 20,
                                  .leastInput = 100'000,
+                                 .notableRows = 4096,
+                                 .largeInput = 1e6,
                                  .leastFanOut = 100'000,
                                  .leastBuild = 65'536,
                                  .fanOut = 4,
@@ -61,12 +71,20 @@ bool dropsRows(const Plan& plan, const std::set<uint32_t>& reducedStages) {
     return true;
   if (plan.as<Filter>() || plan.as<Limit>() || plan.as<Values>() || plan.as<Shared>()) return true;
   if (plan.as<Sort>() && plan.as<Sort>()->limit) return true;
-  return std::ranges::any_of(plan.inputs(), [&](const PlanPtr& input) { return dropsRows(*input, reducedStages); });
+  return std::ranges::any_of(plan.inputs(),
+                             [&](const PlanPtr& input) { return dropsRows(*input, reducedStages); });
 }
 
 double builtRows(const Plan& node) {
   if (&pipelineSource(node) == &node) return 0;
   return builtRows(*node.input()) + (node.as<Join>() ? largestInput(*node.input(1)) : 0);
+}
+
+// Its estimate is kept from one statement to the next.
+bool isPlainScan(const Plan& plan) {
+  if (plan.as<Project>() || plan.as<Aggregate>()) return isPlainScan(*plan.input());
+  const auto isRuntimeFilter = [](const ExprPtr& filter) { return filter->is(ExprKind::kInKeySet); };
+  return plan.as<Scan>() && std::ranges::none_of(plan.as<Scan>()->filters, isRuntimeFilter);
 }
 
 bool hasJoin(const Plan& plan) {
@@ -142,13 +160,28 @@ StagePlanner::Candidate StagePlanner::choose() {
   }
   ReadyStages ready(measured_.get());
   if (ready.visit(plan_)) return {plan_};
-  if (ready.stages.size() == 1) return ready.stages[0];
+  if (ready.stages.size() == 1) return filterFor(ready.stages[0]);
   Estimator estimator(settings_);
-  return std::ranges::min(ready.stages, {}, [&](const Candidate& stage) {
-    const double rows = measured_ ? largestInput(*stage.plan) : estimator.rows(stage.plan);
-    const double penalty = measured_ ? kMeasuredWholeTablePenalty : kWholeTablePenalty;
-    return dropsRows(*stage.plan, reducedStages_) ? rows : rows * penalty;
-  });
+  return filterFor(std::ranges::min(ready.stages, {}, [&](const Candidate& stage) {
+    const bool reduces = dropsRows(*stage.plan, reducedStages_);
+    const double input = largestInput(*stage.plan);
+    if (measured_) return reduces ? input : input * kMeasuredWholeTablePenalty;
+    // However few rows come out, the input has to be read.
+    const double rows = std::clamp(estimator.rows(stage.plan), input * kReadingShare, input);
+    return reduces ? rows : rows * kWholeTablePenalty;
+  }));
+}
+
+// A build side that reads far more than the side that probes it may be filtered by that one, at little cost.
+StagePlanner::Candidate StagePlanner::filterFor(const Candidate& stage) const {
+  if (!stage.join || !mayReplan() || !dropsUnmatchedRightRows(stage.join->as<Join>()->kind)) return stage;
+  const PlanPtr& probe = stage.join->input(0);
+  const double input = largestInput(*stage.plan);
+  const bool pays =
+      input >= thresholdsOf(settings_).leastInput && largestInput(*probe) * kSmallSideRatio <= input;
+  if (!pays || finishedRowsOf(*probe) || !dropsRows(*probe, reducedStages_)) return stage;
+  ReadyStages ready(measured_.get());
+  return ready.visit(probe) ? Candidate{probe} : ready.stages.empty() ? stage : ready.stages[0];
 }
 
 void StagePlanner::limitFanOut(const Plan& node, Stage& stage) const {
@@ -174,15 +207,31 @@ Stage StagePlanner::nextStage() {
   }
   if (!mayReplan()) return stage;
   if (!measured_) limitFanOut(*running_, stage);
-  expectedRows_ = measured_ || stage.last ? 0 : Estimator(settings_).rows(running_);
-  const Join* join = chosen.join ? chosen.join->as<Join>() : nullptr;
-  const bool sidesMeasured = measured_ && join && JoinRegion::startsAt(*chosen.join);
-  if (join && canSwapSides(*join) && !sidesMeasured && streamsFromTables(*running_)) {
-    const auto otherSide = static_cast<int64_t>(largestInput(*chosen.join->input(0)));
-    const auto expected = static_cast<int64_t>(std::min(2 * expectedRows_, kMaxPlannedExcess * otherSide));
-    stage.limits.push_back({running_.get(), std::max({thresholds.leastBuild, otherSide, expected})});
-  }
+  if (chosen.join) limitBuildSide(*chosen.join, stage);
   return stage;
+}
+
+void StagePlanner::limitBuildSide(const Plan& join, Stage& stage) const {
+  const bool sidesMeasured = measured_ && JoinRegion::startsAt(join);
+  if (!canSwapSides(*join.as<Join>()) || sidesMeasured || !streamsFromTables(*running_)) return;
+  const double otherSide = largestInput(*join.input(0));
+  double rows = std::max(thresholdsOf(settings_).leastBuild, otherSide);
+  if (!measured_ && largestInput(*running_) > rows) {
+    rows = std::max(rows, std::min(2 * Estimator(settings_).rows(running_), kMaxPlannedExcess * otherSide));
+  }
+  stage.limits.push_back({running_.get(), static_cast<int64_t>(rows)});
+}
+
+void StagePlanner::produced(uint64_t rows) {
+  expectedRows_.reset();
+  if (!mayReplan() || measured_ || sharedScan_) return;
+  const Thresholds& thresholds = thresholdsOf(settings_);
+  const double input = allInputs(*plan_);
+  if (input < thresholds.leastInput) return;
+  if (isPlainScan(*running_) || static_cast<double>(rows) >= thresholds.notableRows ||
+      input >= thresholds.largeInput) {
+    expectedRows_ = Estimator(settings_).rows(running_);
+  }
 }
 
 void StagePlanner::complete(const std::shared_ptr<const StageResult>& result) {
@@ -193,21 +242,24 @@ void StagePlanner::complete(const std::shared_ptr<const StageResult>& result) {
     return;
   }
   plan_ = withResult(plan_, std::exchange(running_, nullptr), result);
-  if (mayReplan() && !measured_) replanAfterSurprise(*result);
+  if (expectedRows_) replanAfterSurprise(*result, *expectedRows_);
   if (settings_.dynamicFiltering) plan_ = addRuntimeFilters(plan_, *result, reduced, settings_);
 }
 
-void StagePlanner::replanAfterSurprise(const StageResult& result) {
+void StagePlanner::replanAfterSurprise(const StageResult& result, double expectedRows) {
   const Thresholds& thresholds = thresholdsOf(settings_);
-  const double ratio = (static_cast<double>(result.rows()) + thresholds.slackRows) / (expectedRows_ + thresholds.slackRows);
+  const double ratio =
+      (static_cast<double>(result.rows()) + thresholds.slackRows) / (expectedRows + thresholds.slackRows);
   const double error = std::max(ratio, 1 / ratio);
-  if (error < thresholds.surprise || !hasJoin(*plan_) || allInputs(*plan_) < thresholds.leastInput) {
-    plan_ = withSmallerSidesBuilt(plan_, settings_);
+  const double input = allInputs(*plan_);
+  if (error < thresholds.surprise || !hasJoin(*plan_) || input < thresholds.leastInput) {
+    if (input >= thresholds.largeInput) plan_ = withSmallerSidesBuilt(plan_, settings_);
     return;
   }
-  const std::string surprise =
-      fmt::format("Stage {} gave {} rows where {:.0f} were expected", result.stage(), result.rows(), expectedRows_);
-  if (error >= thresholds.shock) return startMeasuring(surprise);
+  const std::string surprise = fmt::format("Stage {} gave {} rows where {:.0f} were expected", result.stage(),
+                                           result.rows(), expectedRows);
+  doubt_ *= error;
+  if (doubt_ >= thresholds.shock) return startMeasuring(surprise);
   ++replanCount_;
   replans_.push_back(surprise + ", so the rest was planned again.");
   plan_ = reoptimize(plan_, ids_, settings_);
@@ -216,7 +268,9 @@ void StagePlanner::replanAfterSurprise(const StageResult& result) {
 void StagePlanner::startMeasuring(const std::string& reason) {
   ++replanCount_;
   replans_.push_back(reason + ", so the remaining joins are ordered by measuring their inputs.");
-  if (!measured_) measured_ = std::make_unique<MeasuredJoins>(ids_, settings_);
+  if (measured_) return;
+  measured_ = std::make_unique<MeasuredJoins>(ids_, settings_);
+  plan_ = withoutEarlyAggregations(plan_, ids_);
 }
 
 void StagePlanner::sampled(Batch sample, double expectedRows) {
@@ -226,9 +280,11 @@ void StagePlanner::sampled(Batch sample, double expectedRows) {
 }
 
 void StagePlanner::stopped(const Stage::RowLimit& passed, int64_t rows) {
-  if (passed.source) return startMeasuring(fmt::format("A join was stopped as it multiplied its input to {} rows", rows));
+  if (passed.source)
+    return startMeasuring(fmt::format("A join was stopped as it multiplied its input to {} rows", rows));
   plan_ = withSideStreamed(plan_, running_);
-  startMeasuring(fmt::format("A build side was stopped at {} rows, more than the other side's tables have", rows));
+  startMeasuring(
+      fmt::format("A build side was stopped at {} rows, more than the other side's tables have", rows));
 }
 
 PlanPtr sketchPlan(const PlanPtr& plan, const OptimizerSettings& settings) {

@@ -43,8 +43,10 @@ class StagePlanner {
   StagePlanner(PlanPtr plan, PlanIds& ids, const OptimizerSettings& settings);
   ~StagePlanner();
 
-  // Unless it is the last, one of the next three calls must follow.
+  // Unless it is the last, complete(), sampled() or stopped() must follow.
   Stage nextStage();
+  // Before the result is made known to anything that estimates learn from.
+  void produced(uint64_t rows);
   void complete(const std::shared_ptr<const StageResult>& result);
   void sampled(Batch sample, double expectedRows);
   void stopped(const Stage::RowLimit& passed, int64_t rows);
@@ -58,8 +60,10 @@ class StagePlanner {
 
   bool mayReplan() const;
   Candidate choose();
+  Candidate filterFor(const Candidate& stage) const;
+  void limitBuildSide(const Plan& join, Stage& stage) const;
   void limitFanOut(const Plan& node, Stage& stage) const;
-  void replanAfterSurprise(const StageResult& result);
+  void replanAfterSurprise(const StageResult& result, double expectedRows);
   void startMeasuring(const std::string& reason);
 
   PlanPtr plan_;
@@ -69,12 +73,14 @@ class StagePlanner {
   std::set<uint32_t> reducedStages_;
 
   PlanPtr running_;
-  double expectedRows_ = 0;
+  // Nothing if a surprise would not be worth acting on.
+  std::optional<double> expectedRows_;
   // Set while the running stage is such a scan.
   std::optional<SharedScan> sharedScan_;
 
   // Set once estimates are no longer trusted.
   std::unique_ptr<MeasuredJoins> measured_;
+  double doubt_ = 1;
   int replanCount_ = 0;
   std::vector<std::string> replans_;
 };

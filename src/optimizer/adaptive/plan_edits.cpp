@@ -1,5 +1,6 @@
 #include "optimizer/adaptive/plan_edits.h"
 
+#include "optimizer/adaptive/plan_bounds.h"
 #include "optimizer/estimates.h"
 #include "optimizer/plan_tools.h"
 #include "plan/stage_result.h"
@@ -30,7 +31,8 @@ PlanPtr replaced(const PlanPtr& plan, const PlanPtr& stage, const std::shared_pt
   if (plan == stage || (plan->as<Shared>() && plan->input() == stage)) {
     return makePlan(Materialized{result, plan->outputs()});
   }
-  PlanPtr rewritten = inputs(plan, [&](const PlanPtr& input) { return replaced(input, stage, result, inputs); });
+  PlanPtr rewritten =
+      inputs(plan, [&](const PlanPtr& input) { return replaced(input, stage, result, inputs); });
   return joinsNothing(*rewritten) ? emptyPlan(plan->outputs()) : rewritten;
 }
 
@@ -49,7 +51,8 @@ PlanPtr swappedWhere(const PlanPtr& plan, FunctionRef<bool(const Plan&)> better,
 
 }  // namespace
 
-PlanPtr withResult(const PlanPtr& plan, const PlanPtr& stage, const std::shared_ptr<const StageResult>& result) {
+PlanPtr withResult(const PlanPtr& plan, const PlanPtr& stage,
+                   const std::shared_ptr<const StageResult>& result) {
   InputRewriter inputs;
   return replaced(plan, stage, result, inputs);
 }
@@ -59,6 +62,7 @@ bool canSwapSides(const Join& join) { return join.kind != JoinKind::kSingle && j
 PlanPtr withSmallerSidesBuilt(const PlanPtr& plan, const OptimizerSettings& settings) {
   Estimator estimator(settings);
   const auto better = [&](const Plan& join) {
+    if (largestInput(*join.input(1)) < kLeastRowsToSwap) return false;
     const bool paidFor = join.input(1)->as<Materialized>() && !join.input(0)->as<Materialized>();
     const double right = estimator.rows(join.input(1));
     return right >= kLeastRowsToSwap &&

@@ -80,7 +80,10 @@ class EarlyAggregator {
     double above =
         (built ? rows * kBuildCost : 0) + lateRows * groupingCost(aggregation->as<Aggregate>()->keys);
     for (const PlanPtr& node : std::span(part.path).first(part.path.size() - 1)) {
-      if (node->as<Join>()) above += estimator_.rows(node) * kJoinCost;
+      if (!node->as<Join>()) continue;
+      // The rows that a join drops are better dropped first, by its runtime filter.
+      if (estimator_.rows(node) * 2 < rows) return false;
+      above += estimator_.rows(node) * kJoinCost;
     }
     const double fixed = rows * groupingCost(part.keys) + kStageCost;
     if (above < kMargin * fixed) return false;

@@ -11,6 +11,8 @@ namespace {
 constexpr size_t kMaxPathLength = 64;
 // Names the columns that say how many rows one stands for, so that a later split knows them.
 constexpr std::string_view kWeightName = "$rows";
+// Names the other results of an early aggregation.
+constexpr std::string_view kPartialName = "$part";
 
 ExprPtr arithmetic(Operator op, ExprPtr left, ExprPtr right) {
   const Type types[] = {left->type, right->type};
@@ -60,6 +62,9 @@ bool isPadded(const std::vector<PlanPtr>& path) {
   }
   return false;
 }
+
+// Grouping merges 0.0 with -0.0, and instants of different zones.
+bool blurs(const Column& key) { return key.type.isFloating() || !key.type.comparesAsStored(); }
 
 bool isBigintProduct(const Expr& expr) {
   return expr.isOperator(Operator::kMultiply) && expr.type.is(TypeKind::kBigint);
@@ -172,10 +177,6 @@ class PartFinder {
     }
     Columns keys = path_.back()->outputs();
     std::erase_if(keys, [&](const Column& column) { return !used.contains(column.id); });
-    // Grouping merges 0.0 with -0.0, and instants of different zones.
-    const auto blurs = [](const Column& key) {
-      return key.type.isFloating() || !key.type.comparesAsStored();
-    };
     if (!keys.empty() && std::ranges::none_of(keys, blurs)) parts.push_back({path_, std::move(keys)});
   }
 
@@ -271,7 +272,7 @@ class CallSplitter {
   }
 
   ExprPtr earlyCall(std::string_view name, const ExprPtr& argument, const AggregateCall& call) {
-    return makeColumn(add(early, name, argument, filtersEarly(call) ? call.filter : nullptr, name));
+    return makeColumn(add(early, name, argument, filtersEarly(call) ? call.filter : nullptr, kPartialName));
   }
 
   ExprPtr lateCall(std::string_view name, const ExprPtr& argument, const AggregateCall& call) {
@@ -320,7 +321,65 @@ PlanPtr withNewInput(const PlanPtr& node, const PlanPtr& old, const PlanPtr& inp
   return std::move(columns).over(input);
 }
 
+// What the call gives for a group of one row.
+ExprPtr ofOneRow(const AggregateCall& call) {
+  if (call.function->kind != AggregateKind::kCount) {
+    return onlyIf(call.filter, makeCast(call.arguments[0], call.output.type));
+  }
+  Exprs tests = conjunctsOf(call.filter);
+  for (const ExprPtr& argument : call.arguments) tests.push_back(makeNot(makeIsNull(argument)));
+  return tests.empty() ? countLiteral(1)
+                       : makeCase({makeAnd(std::move(tests)), countLiteral(1), countLiteral(0)});
+}
+
+class Ungrouper {
+ public:
+  explicit Ungrouper(const PlanIds& ids) : ids_(ids) {}
+
+  // `above` is the aggregation that the plan's rows reach through nothing but joins, or null.
+  PlanPtr rewrite(const PlanPtr& plan, const Aggregate* above) {
+    const auto* aggregate = plan->as<Aggregate>();
+    const PlanPtr rewritten = inputs_(plan, [&](const PlanPtr& input) {
+      return rewrite(input, aggregate ? aggregate : passesOn(*plan, input) ? above : nullptr);
+    });
+    if (!aggregate || !above || !isEarly(*aggregate, *above)) return rewritten;
+    ProjectBuilder rows(aggregate->keys);
+    for (const AggregateCall& call : aggregate->calls) rows.define(call.output, ofOneRow(call));
+    return std::move(rows).over(rewritten->input());
+  }
+
+ private:
+  static bool passesOn(const Plan& plan, const PlanPtr& input) {
+    const auto* join = plan.as<Join>();
+    if (!join && !plan.as<Project>() && !plan.as<Filter>()) return false;
+    bool deterministic = true;
+    forEachPart(
+        plan, [](const Column&) {}, [&](const ExprPtr& expr) { deterministic &= expr->deterministic; });
+    return deterministic && (!join || passesRowsOf(join->kind, input == plan.input(0) ? 0 : 1));
+  }
+
+  bool isEarly(const Aggregate& aggregate, const Aggregate& above) const {
+    const auto isPartial = [&](const AggregateCall& call) {
+      return ids_.nameOf(call.output.id) == kWeightName || ids_.nameOf(call.output.id) == kPartialName;
+    };
+    if (!aggregate.calls.empty()) return std::ranges::all_of(aggregate.calls, isPartial);
+    const auto ignoresCopies = [](const AggregateCall& call) {
+      return call.function->kind >= AggregateKind::kMin && canSplit(call);
+    };
+    const auto asStored = [](const Column& key) { return !blurs(key); };
+    return !aggregate.keys.empty() && std::ranges::all_of(aggregate.keys, asStored) &&
+           std::ranges::all_of(above.calls, ignoresCopies);
+  }
+
+  const PlanIds& ids_;
+  InputRewriter inputs_;
+};
+
 }  // namespace
+
+PlanPtr withoutEarlyAggregations(const PlanPtr& plan, const PlanIds& ids) {
+  return Ungrouper(ids).rewrite(plan, nullptr);
+}
 
 std::vector<GroupablePart> groupableParts(const PlanPtr& plan, const PlanIds& ids) {
   const auto* aggregate = plan->as<Aggregate>();
