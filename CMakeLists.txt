@@ -16,6 +16,9 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   add_compile_options(-march=x86-64-v2 -mtune=generic)
 endif()
 
+# Modules call back into the program that loads them.
+add_link_options(-rdynamic)
+
 find_package(PkgConfig REQUIRED)
 include(cmake/precompile.cmake)
 

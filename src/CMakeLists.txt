@@ -4,13 +4,22 @@ function(rubato_layer)
   cmake_parse_arguments(PARSE_ARGV 0 arg "" "" "USES;LINKS")
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$|/(storage|text)/modules/")
   list(TRANSFORM arg_USES PREPEND rubato_)
   add_library(rubato_${name} STATIC ${sources} ${PROJECT_SOURCE_DIR}/src/CMakeLists.txt)
   set_target_properties(rubato_${name} PROPERTIES LINKER_LANGUAGE CXX)
   target_include_directories(rubato_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_compile_options(rubato_${name} PRIVATE ${RUBATO_SOURCE_OPTIONS})
   target_link_libraries(rubato_${name} PUBLIC ${arg_USES} PRIVATE ${arg_LINKS})
+endfunction()
+
+# rubato_module(LAYER NAME SOURCE library...) makes librubato_NAME.so beside the programs; see storage/module.h.
+function(rubato_module layer name source)
+  add_library(rubato_${name} MODULE ${source})
+  set_target_properties(rubato_${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  target_include_directories(rubato_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(rubato_${name} PRIVATE fmt::fmt ${ARGN})
+  add_dependencies(rubato_${layer} rubato_${name})
 endfunction()
 
 # A layer uses only those before it.

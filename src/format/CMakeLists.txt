@@ -2,7 +2,9 @@ pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libdeflate libzstd liblz4 libb
 find_package(Arrow REQUIRED)
 find_library(ICONV_LIBRARY iconv REQUIRED)
 
-rubato_layer(USES spi storage LINKS PkgConfig::codecs Arrow::arrow_shared ${ICONV_LIBRARY})
+rubato_layer(USES spi storage LINKS PkgConfig::codecs ${ICONV_LIBRARY})
+rubato_module(format csv text/modules/csv.cpp Arrow::arrow_shared)
+rubato_module(format decompress text/modules/decompress.cpp Arrow::arrow_shared)
 
 # The writers' modules, which lie beside the programs and are loaded when needed.
 find_package(Parquet REQUIRED)
@@ -18,5 +20,4 @@ foreach(format orc parquet)
 endforeach()
 target_link_libraries(rubato_write_orc PRIVATE ${ORC_LIBRARY})
 target_link_libraries(rubato_write_parquet PRIVATE Parquet::parquet_shared)
-target_link_libraries(rubato_format PRIVATE ${CMAKE_DL_LIBS})
 set_source_files_properties(write/file_writer.cpp PROPERTIES COMPILE_DEFINITIONS RUBATO_ZONEINFO="${ZONEINFO}")

@@ -11,7 +11,8 @@ inline constexpr std::string_view kHdfsScheme = "hdfs://";
 
 FileSystemPtr makeLocalFileSystem();
 FileSystemPtr makeS3FileSystem(const S3Settings& settings);
-FileSystemPtr makeHdfsFileSystem();
+// What the module "hdfs" exports.
+using GetHdfs = const FileSystem& (*)();
 
 [[noreturn]] void failFileMissing(const std::string& path);
 [[noreturn]] void failFileChanged(const std::string& path);

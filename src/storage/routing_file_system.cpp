@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "storage/file_systems.h"
+#include "storage/module.h"
 #include "storage/s3_settings.h"
 
 namespace rubato {
@@ -42,14 +43,13 @@ class RoutingFileSystem final : public FileSystem {
   const FileSystem& of(const std::string& path) const {
     if (localPath(path)) return *local_;
     if (isObjectStore(path)) return *s3_;
-    if (path.starts_with(kHdfsScheme)) return *hdfs_;
+    if (path.starts_with(kHdfsScheme)) return loadModule<GetHdfs>("hdfs")();
     fail(ErrorCode::kNotSupported,
          "'{}' is on a file system that is not supported: only local, S3 and HDFS are", path);
   }
 
   FileSystemPtr local_ = makeLocalFileSystem();
   FileSystemPtr s3_;
-  FileSystemPtr hdfs_ = makeHdfsFileSystem();
 };
 
 FileSystemPtr& processFileSystem() {

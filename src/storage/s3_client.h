@@ -59,6 +59,7 @@ class S3Client {
 
 using S3ClientPtr = std::shared_ptr<const S3Client>;
 
-S3ClientPtr makeS3Client(const S3Settings& settings);
+// What the module "s3" exports.
+using MakeS3Client = S3ClientPtr (*)(const S3Settings& settings);
 
 }  // namespace rubato

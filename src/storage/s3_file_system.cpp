@@ -5,6 +5,7 @@
 #include "base/current_query.h"
 #include "base/error.h"
 #include "storage/file_systems.h"
+#include "storage/module.h"
 #include "storage/remote_file.h"
 #include "storage/s3_client.h"
 
@@ -176,7 +177,7 @@ class S3FileSystem final : public FileSystem {
            location.path);
     }
     const std::scoped_lock lock(mutex_);
-    if (!client_) client_ = makeS3Client(settings_);
+    if (!client_) client_ = loadModule<MakeS3Client>("s3")(settings_);
     return client_;
   }
 
@@ -238,6 +239,22 @@ class S3FileSystem final : public FileSystem {
 };
 
 }  // namespace
+
+S3Location::S3Location(std::string uri) : path(std::move(uri)) {
+  const std::string_view rest = std::string_view(path).substr(path.find("://") + 3);
+  bucket = rest.substr(0, rest.find('/'));
+  key = rest.substr(std::min(bucket.size() + 1, rest.size()));
+  const auto isPlain = [](unsigned char c) { return std::isalnum(c) || c == '-' || c == '.' || c == '_'; };
+  if (bucket.empty() || bucket.starts_with('.') || !std::ranges::all_of(bucket, isPlain)) {
+    fail(ErrorCode::kHiveFilesystemError,
+         "An S3 path starts with the name of a bucket, as in s3://bucket/key");
+  }
+  // HTTP would resolve them, and reach another object.
+  const std::string steps = "/" + key + "/";
+  if (steps.find("/../") != steps.npos || steps.find("/./") != steps.npos) {
+    fail(ErrorCode::kHiveFilesystemError, "'{}' has '.' or '..' in it, which an S3 path cannot have", path);
+  }
+}
 
 FileSystemPtr makeS3FileSystem(const S3Settings& settings) {
   return std::make_shared<S3FileSystem>(settings);

@@ -81,6 +81,7 @@ def test_every_way_to_save_a_table_gives_its_rows(name: str, tmp_path: Path) -> 
         (CLEAN.encode("cp1252"), "line 2 is not UTF-8", "csv_encoding=windows-1252"),
         (CLEAN.encode("utf-16-le"), "line 1 is not UTF-8", "csv_encoding=UTF-16LE"),
         ("Sales,,,\n\n" + CLEAN, "line 1 looks like a title", "csv_skip_lines=2"),
+        ("Item,,Sale,\n" + CLEAN, "several columns without a name", "csv_skip_lines=1"),
         ("Sales\n" + SEMICOLONS, "line 2 has 4 fields where the first row has 1", "csv_skip_lines=1"),
         (CLEAN.replace("25,\n", "25\n"), "line 5 has 3 fields", "csv_null_padding=true"),
     ],
@@ -100,6 +101,7 @@ def test_a_refusal_names_the_option_that_helps(
     [
         ("1,x\n", "csv_header=false", [{"column1": 1, "column2": "x"}]),
         ("a,2024\nx,1\n", "csv_header=true", [{"a": "x", "2024": 1}]),
+        ("a;b\n1.250;x\n", "csv_decimal_separator=.", [{"a": 1.25, "b": "x"}]),
         ("a;b\n1,250;x\n", "csv_decimal_separator=,", [{"a": 1.25, "b": "x"}]),
         ('a,b\n"x,1\n', "csv_quote=", [{"a": '"x', "b": 1}]),
     ],

@@ -27,8 +27,8 @@ char characterOf(const std::string& name, const std::string& value) {
 // number. All zero unless the first row or most rows have several fields.
 std::array<size_t, 3> fitOf(std::string_view sample, const CsvDialect& dialect, size_t lines) {
   std::map<size_t, size_t> rowsByFields;
-  for (const size_t fields : csvFieldCounts(sample, dialect)) ++rowsByFields[fields];
-  const size_t first = firstCsvRecord(sample, dialect).fields.size();
+  for (const size_t fields : CsvParser::get().fieldCounts(sample, dialect)) ++rowsByFields[fields];
+  const size_t first = CsvParser::get().firstRecord(sample, dialect).fields.size();
   std::array<size_t, 3> best{};
   for (const auto& [fields, rows] : rowsByFields) {
     if (fields == first || rows > lines / 2)
@@ -138,14 +138,14 @@ CsvLayout findCsvLayout(const InputFile& file, const TextCoding& coding, const C
   const auto refuse = [&](std::string problem) {
     failAtLine(file, coding, Fault(layout.start, std::move(problem)));
   };
-  const CsvRecord first = firstCsvRecord(head, dialect);
+  const CsvRecord first = CsvParser::get().firstRecord(head, dialect);
   if (first.fields.size() > kMostColumns) refuse(fmt::format("has more than {} fields", kMostColumns));
   if (first.bytes == head.size() && text.size() == kHeadBytes)
     refuse("starts a first row of over 1 MB; is a quote not closed?");
   const std::string_view firstRow = head.substr(0, first.bytes);
   try {
     checkReadable(firstRow);
-    makeCsvSyntax(dialect)->wholeRecords(firstRow, true);
+    CsvParser::get().makeSyntax(dialect)->wholeRecords(firstRow, true);
   } catch (const Fault& fault) {
     refuse(fault.problem);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "format/text/text_syntax.h"
+#include "storage/module.h"
 
 namespace rubato::text {
 
@@ -16,18 +17,22 @@ struct CsvDialect {
   std::string points = ".";
 };
 
-// CSV after RFC 4180, parsed by Arrow. Rows that have no value at all are passed over.
-std::shared_ptr<const Syntax> makeCsvSyntax(CsvDialect dialect);
-
 struct CsvRecord {
   std::vector<std::string> fields;
   // With its line break.
   size_t bytes = 0;
 };
 
-// These two ignore the dialect's number of columns.
-CsvRecord firstCsvRecord(std::string_view text, const CsvDialect& dialect);
-// The number of fields of each record that has several.
-std::vector<size_t> csvFieldCounts(std::string_view text, const CsvDialect& dialect);
+// What the module "csv" exports: CSV after RFC 4180, parsed by Arrow.
+struct CsvParser {
+  static const CsvParser& get() { return loadModule<CsvParser>("csv"); }
+
+  // Rows that have no value at all are passed over.
+  std::shared_ptr<const Syntax> (*makeSyntax)(CsvDialect dialect);
+  // These two ignore the dialect's number of columns.
+  CsvRecord (*firstRecord)(std::string_view text, const CsvDialect& dialect);
+  // The number of fields of each record that has several.
+  std::vector<size_t> (*fieldCounts)(std::string_view text, const CsvDialect& dialect);
+};
 
 }  // namespace rubato::text

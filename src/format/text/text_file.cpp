@@ -93,11 +93,31 @@ void addCells(const Cells& cells, const CsvOptions& options, std::string_view po
   }
 }
 
+// Semicolons are the delimiter where points separate thousands.
+void checkSeparatorIsClear(const std::string& column, const Shape& shape, const CsvDialect& dialect) {
+  for (const char point : {',', '.'}) {
+    if (!shape.mayGroupThousands(point) || (point == '.' && dialect.delimiter != ';')) continue;
+    fail(ErrorCode::kHiveBadData,
+         "column '{0}' has numbers like 1{1}234, in which '{1}' may start a fraction or separate thousands. "
+         "Set the "
+         "session property csv_decimal_separator to '{1}' for the first, or to '{2}' to read them as text",
+         column, point, point == ',' ? '.' : ',');
+  }
+}
+
+// One column without a name is often an index; several suggest captions above the real header.
+void checkColumnsAreNamed(const CsvLayout& layout, std::span<const size_t> filled) {
+  if (std::ranges::count_if(filled, [&](size_t column) { return layout.names[column].empty(); }) < 2) return;
+  fail(ErrorCode::kHiveBadData,
+       "its first row leaves several columns without a name. Set the session property csv_skip_lines if the "
+       "header is further down, or else csv_header to true or false");
+}
+
 FileFooterPtr readCsvFooter(const InputFile& file, char usualDelimiter) {
   const CsvOptions options = CsvOptions::ofCurrentQuery();
   const TextCoding coding = codingOf(file, options.encoding);
   const CsvLayout layout = findCsvLayout(file, coding, options, usualDelimiter);
-  std::shared_ptr<const Syntax> syntax = makeCsvSyntax(layout.dialect);
+  std::shared_ptr<const Syntax> syntax = CsvParser::get().makeSyntax(layout.dialect);
   std::vector shapes(indexingWorkers(), std::vector<Shape>(layout.names.size()));
   BlockIndex index =
       indexBlocks(file, coding, layout.start, *syntax, [&](size_t worker, std::string_view text, uint64_t) {
@@ -120,15 +140,10 @@ FileFooterPtr readCsvFooter(const InputFile& file, char usualDelimiter) {
     // Spreadsheets save empty columns beside the table.
     if (shape.isEmpty() && layout.names[column].empty() && options.header != false) continue;
     std::string name = namer.name(layout.names[column], column);
-    if (!options.decimalSeparator && shape.hasDoubtfulCommas()) {
-      fail(ErrorCode::kHiveBadData,
-           "column '{}' has numbers like 1,234, whose comma may start a fraction or separate thousands. Set "
-           "the session "
-           "property csv_decimal_separator to ',' for the first, or to '.' to read them as text",
-           name);
-    }
+    if (!options.decimalSeparator) checkSeparatorIsClear(name, shape, layout.dialect);
     inferred.add(std::move(name), column, std::move(shape));
   }
+  if (!options.header) checkColumnsAreNamed(layout, inferred.sources);
   if (inferred.columns.empty()) fail(ErrorCode::kHiveBadData, "it has no columns");
   return std::make_shared<InferredFooter>(std::move(index), std::move(syntax), std::move(inferred));
 }

@@ -1,7 +1,5 @@
 #include "format/text/text_source.h"
 
-#include <arrow/util/compression.h>
-#include <arrow/util/utf8.h>
 #include <iconv.h>
 
 #include <cerrno>
@@ -9,20 +7,19 @@
 #include "base/current_query.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "format/text/decompressor.h"
 #include "function/utf8.h"
+#include "storage/module.h"
 
 namespace rubato {
 namespace {
 
 constexpr size_t kChunkBytes = 256 << 10;
 
-// Those without a codec are Hadoop's own framings.
-constexpr std::pair<std::string_view, arrow::Compression::type> kCompressions[] = {
-    {".gz", arrow::Compression::GZIP},          {".deflate", arrow::Compression::GZIP},
-    {".zst", arrow::Compression::ZSTD},         {".bz2", arrow::Compression::BZ2},
-    {".lz4", arrow::Compression::UNCOMPRESSED}, {".snappy", arrow::Compression::UNCOMPRESSED},
-    {".lzo", arrow::Compression::UNCOMPRESSED}, {".lzo_deflate", arrow::Compression::UNCOMPRESSED},
-    {".xz", arrow::Compression::UNCOMPRESSED},  {".zip", arrow::Compression::UNCOMPRESSED}};
+// Those without a codec are only known by name.
+constexpr std::pair<std::string_view, std::string_view> kCompressions[] = {
+    {".gz", "gzip"}, {".deflate", "gzip"}, {".zst", "zstd"},     {".bz2", "bz2"}, {".lz4", ""},
+    {".snappy", ""}, {".lzo", ""},         {".lzo_deflate", ""}, {".xz", ""},     {".zip", ""}};
 
 class FileSource final : public TextSource {
  public:
@@ -85,41 +82,23 @@ class ConvertingSource : public TextSource {
   std::string_view ready_;
 };
 
-void checkCodec(const arrow::Status& status) {
-  if (!status.ok()) fail(ErrorCode::kHiveBadData, "it cannot be decompressed: {}", status.message());
-}
-
-template <typename T>
-T valueOf(arrow::Result<T> result) {
-  checkCodec(result.status());
-  return std::move(result).ValueUnsafe();
-}
-
 class DecompressingSource final : public ConvertingSource {
  public:
-  DecompressingSource(std::unique_ptr<TextSource> input, arrow::Compression::type codec)
+  DecompressingSource(std::unique_ptr<TextSource> input, std::string_view codec)
       : ConvertingSource(std::move(input)),
-        stream_(valueOf(valueOf(arrow::util::Codec::Create(codec))->MakeDecompressor())) {}
+        stream_(loadModule<text::MakeDecompressor>("decompress")(std::string(codec))) {}
 
  private:
   size_t convert(std::string_view& input, std::span<char> out) override {
-    if (!inStream_ && input.empty()) return 0;
-    // Several compressed streams may follow each other.
-    if (!inStream_) checkCodec(stream_->Reset());
-    const auto done =
-        valueOf(stream_->Decompress(std::ssize(input), reinterpret_cast<const uint8_t*>(input.data()),
-                                    std::ssize(out), reinterpret_cast<uint8_t*>(out.data())));
-    input.remove_prefix(done.bytes_read);
-    inStream_ = !stream_->IsFinished();
-    return done.bytes_written;
+    return stream_->decompress(input, out);
   }
 
   void checkEnd(std::string_view leftOver) override {
-    if (inStream_ || !leftOver.empty()) fail(ErrorCode::kHiveBadData, "its compressed data is cut off");
+    if (!stream_->betweenStreams() || !leftOver.empty())
+      fail(ErrorCode::kHiveBadData, "its compressed data is cut off");
   }
 
-  std::shared_ptr<arrow::util::Decompressor> stream_;
-  bool inStream_ = false;
+  std::unique_ptr<text::Decompressor> stream_;
 };
 
 class DecodingSource final : public ConvertingSource {
@@ -187,7 +166,7 @@ std::unique_ptr<TextSource> openText(const InputFile& file, const TextCoding& co
   std::unique_ptr<TextSource> source = std::make_unique<FileSource>(file);
   for (const auto& [suffix, codec] : kCompressions) {
     if (suffix != coding.compression) continue;
-    if (codec == arrow::Compression::UNCOMPRESSED) {
+    if (codec.empty()) {
       fail(ErrorCode::kNotSupported,
            "text compressed as {} is not supported, only as .gz, .deflate, .zst or .bz2", suffix);
     }
@@ -198,12 +177,19 @@ std::unique_ptr<TextSource> openText(const InputFile& file, const TextCoding& co
 }
 
 size_t findInvalidUtf8(std::string_view text) {
-  arrow::util::InitializeUTF8();
-  if (arrow::util::ValidateUTF8(text)) return text.npos;
-  size_t offset = 0;
-  while (offset < text.size() && utf8::decode(text, offset) != utf8::kInvalid)
+  for (size_t offset = 0; offset < text.size();) {
+    std::array<uint64_t, 2> words{utf8::kHighBits};
+    if (offset + sizeof words <= text.size()) std::memcpy(words.data(), text.data() + offset, sizeof words);
+    if (((words[0] | words[1]) & utf8::kHighBits) == 0) {
+      offset += sizeof words;
+      continue;
+    }
+    while (offset < text.size() && static_cast<uint8_t>(text[offset]) < 0x80) ++offset;
+    if (offset == text.size()) break;
+    if (utf8::decode(text, offset) == utf8::kInvalid) return offset;
     offset = utf8::next(text, offset);
-  return offset;
+  }
+  return text.npos;
 }
 
 }  // namespace rubato

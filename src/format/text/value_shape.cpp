@@ -92,7 +92,7 @@ bool Shape::addNumber(std::string_view text, std::string_view points) {
 
   if (hasPoint) seen_ |= point == ',' ? kCommaFraction : kPointFraction;
   if (hasExponent) seen_ |= kExponent;
-  clearComma_ |= point == ',' && (fraction.size() != 3 || whole.size() > 3 || whole == "0" || hasExponent);
+  clearFraction_ |= fraction.size() != 3 || whole.size() > 3 || whole.empty() || whole == "0";
   wholeDigits_ = std::max(wholeDigits_, whole.size());
   fractionDigits_ = std::max(fractionDigits_, fraction.size());
   if (!beyondDouble_ && (hasExponent || whole.size() + fraction.size() > kDigitsOfDouble)) {
@@ -126,15 +126,16 @@ void Shape::merge(const Shape& other) {
   seen_ |= other.seen_;
   beyondBigint_ |= other.beyondBigint_;
   beyondDouble_ |= other.beyondDouble_;
-  clearComma_ |= other.clearComma_;
+  clearFraction_ |= other.clearFraction_;
   wholeDigits_ = std::max(wholeDigits_, other.wholeDigits_);
   fractionDigits_ = std::max(fractionDigits_, other.fractionDigits_);
   for (const Shape& element : other.element_) addArray().merge(element);
   for (const Field& each : other.fields_) field(each.key, each.place).merge(each.shape);
 }
 
-bool Shape::hasDoubtfulCommas() const {
-  return only(kInteger | kCommaFraction) && (seen_ & kCommaFraction) != 0 && !clearComma_;
+bool Shape::mayGroupThousands(char point) const {
+  const int fraction = point == ',' ? kCommaFraction : kPointFraction;
+  return only(kInteger | fraction) && (seen_ & fraction) != 0 && !clearFraction_;
 }
 
 std::vector<const Shape::Field*> Shape::fields() const {

@@ -29,8 +29,8 @@ class Shape {
   bool isEmpty() const { return seen_ == 0; }
   // No further value can change the type.
   bool isText() const { return (seen_ & kText) != 0; }
-  // Numbers such as 1,234, whose commas may as well separate thousands.
-  bool hasDoubtfulCommas() const;
+  // Numbers such as 1,234 or 1.234, in all of which that character may as well separate thousands.
+  bool mayGroupThousands(char point) const;
   size_t fieldCount() const { return fieldsByKey_.size(); }
   // In the order in which they first appear.
   std::vector<const Field*> fields() const;
@@ -58,7 +58,7 @@ class Shape {
   int seen_ = 0;
   bool beyondBigint_ = false;
   bool beyondDouble_ = false;
-  bool clearComma_ = false;
+  bool clearFraction_ = false;
   size_t wholeDigits_ = 0;
   // Of numbers, or of seconds.
   size_t fractionDigits_ = 0;

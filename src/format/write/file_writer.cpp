@@ -1,11 +1,9 @@
-#include <dlfcn.h>
-#include <unistd.h>
-
-#include <climits>
+#include <cstdlib>
 #include <numeric>
 
 #include "base/function_ref.h"
 #include "format/write/modules/interface.h"
+#include "storage/module.h"
 #include "type/time_zone.h"
 #include "vector/row_order.h"
 #include "vector/vector_ops.h"
@@ -18,17 +16,9 @@ using write_module::Field;
 // liborc needs the rules of UTC, which not every system has. This runs before there are threads.
 const int kZonesAreSet = ::setenv("TZDIR", RUBATO_ZONEINFO, 0);
 
-// The modules lie beside the program.
-write_module::Entry* loadModule(std::string_view format) {
-  char program[PATH_MAX] = {};
-  const bool known = ::readlink("/proc/self/exe", program, sizeof program - 1) > 0;
-  const std::string path =
-      joinPath(known ? parentPath(program) : "", fmt::format("librubato_write_{}.so", format));
-  void* module = ::dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
-  void* entry = module ? ::dlsym(module, write_module::kEntryName) : nullptr;
-  if (!entry)
-    fail(ErrorCode::kHiveWriterOpenError, "Cannot load the writer of {} files: {}", format, ::dlerror());
-  return reinterpret_cast<write_module::Entry*>(entry);
+write_module::Entry* loadWriter(std::string_view format) {
+  return reinterpret_cast<write_module::Entry*>(
+      findInModule(fmt::format("write_{}", format), write_module::kEntryName));
 }
 
 Field fieldOf(const std::string& name, const Type& type) {
@@ -136,14 +126,14 @@ class ModuleWriter final : public FileWriter, write_module::Host {
 std::unique_ptr<FileWriter> makeOrcWriter(std::unique_ptr<OutputFile> file,
                                           std::span<const ColumnSchema> columns,
                                           const FileWriterOptions& options) {
-  static write_module::Entry* const entry = loadModule("orc");
+  static write_module::Entry* const entry = loadWriter("orc");
   return std::make_unique<ModuleWriter>(entry, std::move(file), columns, options);
 }
 
 std::unique_ptr<FileWriter> makeParquetWriter(std::unique_ptr<OutputFile> file,
                                               std::span<const ColumnSchema> columns,
                                               const FileWriterOptions& options) {
-  static write_module::Entry* const entry = loadModule("parquet");
+  static write_module::Entry* const entry = loadWriter("parquet");
   return std::make_unique<ModuleWriter>(entry, std::move(file), columns, options);
 }
 

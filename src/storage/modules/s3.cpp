@@ -271,27 +271,13 @@ class SdkClient final : public S3Client {
   Aws::S3::S3Client client_;
 };
 
-}  // namespace
-
-S3Location::S3Location(std::string uri) : path(std::move(uri)) {
-  const std::string_view rest = std::string_view(path).substr(path.find("://") + 3);
-  bucket = rest.substr(0, rest.find('/'));
-  key = rest.substr(std::min(bucket.size() + 1, rest.size()));
-  const auto isPlain = [](unsigned char c) { return std::isalnum(c) || c == '-' || c == '.' || c == '_'; };
-  if (bucket.empty() || bucket.starts_with('.') || !std::ranges::all_of(bucket, isPlain)) {
-    fail(ErrorCode::kHiveFilesystemError,
-         "An S3 path starts with the name of a bucket, as in s3://bucket/key");
-  }
-  // HTTP would resolve them, and reach another object.
-  const std::string steps = "/" + key + "/";
-  if (steps.find("/../") != steps.npos || steps.find("/./") != steps.npos) {
-    fail(ErrorCode::kHiveFilesystemError, "'{}' has '.' or '..' in it, which an S3 path cannot have", path);
-  }
-}
-
-S3ClientPtr makeS3Client(const S3Settings& settings) {
+S3ClientPtr make(const S3Settings& settings) {
   startLibrary();
   return std::make_shared<SdkClient>(settings);
 }
+
+}  // namespace
+
+extern "C" const MakeS3Client rubatoModule = make;
 
 }  // namespace rubato

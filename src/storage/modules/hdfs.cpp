@@ -139,8 +139,13 @@ class HdfsFileSystem final : public FileSystem {
   mutable std::map<std::string, Cluster> clusters_;
 };
 
+const FileSystem& instance() {
+  static const auto* const files = new HdfsFileSystem();
+  return *files;
+}
+
 }  // namespace
 
-FileSystemPtr makeHdfsFileSystem() { return std::make_shared<HdfsFileSystem>(); }
+extern "C" const GetHdfs rubatoModule = instance;
 
 }  // namespace rubato

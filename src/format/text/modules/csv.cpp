@@ -1,6 +1,6 @@
-#include "format/text/csv_syntax.h"
-
 #include <arrow/csv/parser.h>
+
+#include "format/text/csv_syntax.h"
 
 namespace rubato::text {
 namespace {
@@ -192,8 +192,6 @@ class CsvSyntax final : public Syntax {
   CsvDialect dialect_;
 };
 
-}  // namespace
-
 std::shared_ptr<const Syntax> makeCsvSyntax(CsvDialect dialect) {
   return std::make_shared<CsvSyntax>(std::move(dialect));
 }
@@ -218,5 +216,9 @@ std::vector<size_t> csvFieldCounts(std::string_view text, const CsvDialect& dial
   for (const InvalidRow& row : misfits) counts.push_back(row.actual_columns);
   return counts;
 }
+
+}  // namespace
+
+extern "C" const CsvParser rubatoModule = {makeCsvSyntax, firstCsvRecord, csvFieldCounts};
 
 }  // namespace rubato::text
