@@ -14,10 +14,12 @@ from trino.exceptions import TrinoQueryError
 from trino_server import Trino
 
 BUCKET_KEYS = """
-    SELECT n % 2 = 0 b, CAST(n - 20 AS tinyint) t, CAST(n * -311 AS smallint) s, CAST(n * -77777 AS integer) i,
-           n * -12345678901 l, CAST(n / 3e0 AS real) r, IF(n = 7, nan(), n / -7e0) d,
+    SELECT n % 2 = 0 b, CAST(n - 20 AS tinyint) t, CAST(n * -311 AS smallint) s,
+           CAST(n * -77777 AS integer) i, n * -12345678901 l,
+           CAST(n / 3e0 AS real) r, IF(n = 7, nan(), n / -7e0) d,
            substr('añb€c𝄞déf', 1, n % 10) || CAST(n AS varchar) || substr('é€', 1, n % 3) v,
-           CAST('é' || CAST(n AS varchar) AS varchar(9)) w, IF(n > 0, date_add('day', n * -999, DATE '2020-01-01')) day,
+           CAST('é' || CAST(n AS varchar) AS varchar(9)) w,
+           IF(n > 0, date_add('day', n * -999, DATE '2020-01-01')) day,
            ARRAY[n, NULL, 3] a, MAP(ARRAY['k', 'j'], ARRAY[n, 2]) m
     FROM UNNEST(sequence(0, 39)) u(n)"""
 
@@ -85,7 +87,8 @@ def test_partitions_hidden_columns_and_views(both: Both) -> None:
         """CREATE TABLE parts COMMENT 'all of them'
            WITH (partitioned_by = ARRAY['p', 'n'], bucketed_by = ARRAY['id'], bucket_count = 2) AS
            SELECT id, CAST(ROW(id, 'x') AS ROW(a int, b varchar)) r, CAST(p AS varchar) p, n
-           FROM (VALUES (0, '9:30', 1), (1, 'c++', 1), (2, 'a/b', NULL), (3, '5%', 2), (4, NULL, 2)) t(id, p, n)""",
+           FROM (VALUES (0, '9:30', 1), (1, 'c++', 1), (2, 'a/b', NULL), (3, '5%', 2), (4, NULL, 2))
+             t(id, p, n)""",
         "CREATE VIEW late COMMENT 'later' AS SELECT r, p FROM parts WHERE id > 1",
     )
     both.agree(
@@ -107,7 +110,8 @@ def test_partitions_hidden_columns_and_views(both: Both) -> None:
 
 def test_every_type_as_data_and_as_key(on_files: Both) -> None:
     on_files.prepare(
-        """CREATE TABLE typed WITH (format = 'PARQUET', partitioned_by = ARRAY['b', 'r', 'd', 'm', 'c', 't', 'day'])
+        """CREATE TABLE typed
+           WITH (format = 'PARQUET', partitioned_by = ARRAY['b', 'r', 'd', 'm', 'c', 't', 'day'])
            AS SELECT *, b0 b, r0 r, d0 d, m0 m, c0 c, t0 t, day0 day FROM (VALUES
              (X'00ff', ARRAY[MAP(ARRAY[1], ARRAY['x'])], true, REAL '1.1', 1e20, 1.50, CAST('a' AS char(3)),
               TIMESTAMP '2020-01-02 03:04:05.120', DATE '1969-12-31'),
@@ -124,7 +128,8 @@ def test_a_filter_on_bucket_keys_reads_one_bucket(on_files: Both, version: int) 
     keys = ["b", "t", "s", "i", "l", "v", "w", "day"]
     table = f"bucketed{version}"
     on_files.prepare(
-        f"""CREATE TABLE {table} WITH (bucketed_by = ARRAY{keys}, bucket_count = 7, bucketing_version = {version})
+        f"""CREATE TABLE {table}
+            WITH (bucketed_by = ARRAY{keys}, bucket_count = 7, bucketing_version = {version})
             AS {BUCKET_KEYS}"""
     )
     for row in on_files.read(f"SELECT {', '.join(keys)} FROM {table}"):

@@ -6,7 +6,7 @@ import os
 import socket
 import subprocess
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ import pyarrow.parquet
 import pytest
 from harness import rubato, serve, write_etc, write_table
 
-type Columns = dict[str, str]
+type Texts = Mapping[str, str]
 
 both_formats = pytest.mark.parametrize("suffix", ["orc", "parquet"])
 NULL = "__HIVE_DEFAULT_PARTITION__"
@@ -36,13 +36,13 @@ def on_folder(folder: Path, sql: str) -> subprocess.CompletedProcess[str]:
     return rubato("--data", folder, "--output-format", "TSV", "-e", sql)
 
 
-def on_catalog(etc: Path, sql: str, properties: dict[str, str]) -> subprocess.CompletedProcess[str]:
+def on_catalog(etc: Path, sql: str, properties: Texts) -> subprocess.CompletedProcess[str]:
     text = "".join(f"{name}={value}\n" for name, value in properties.items())
     write_etc(etc, {"catalog/hive.properties": f"connector.name=hive\n{text}"})
     return rubato("--etc", etc, "--catalog", "hive", "--schema", "s", "--output-format", "TSV", "-e", sql)
 
 
-def described(columns: Columns) -> list[dict[str, str]]:
+def described(columns: Texts) -> list[dict[str, str]]:
     return [{"name": name, "type": kind} for name, kind in columns.items()]
 
 
@@ -59,20 +59,22 @@ class Lake:
         (folder / ".trinoSchema").write_text(json.dumps(content))
         return folder
 
-    def table(self, name: str, suffix: str, columns: Columns, keys: Columns = {}, **more: Any) -> Path:
+    def table(
+        self, name: str, suffix: str, columns: Texts, keys: Mapping[str, str] = {}, **more: Any
+    ) -> Path:
         layout = {"dataColumns": described(columns), "partitionColumns": described(keys)}
         return self.record(
             name, {"tableType": "MANAGED_TABLE", "storageFormat": suffix.upper()} | layout | more
         )
 
-    def partition(self, path: str, suffix: str, columns: Columns, **more: Any) -> Path:
+    def partition(self, path: str, suffix: str, columns: Texts, **more: Any) -> Path:
         return self.record(path, {"columns": described(columns), "storageFormat": suffix.upper()} | more)
 
-    def run(self, sql: str, properties: dict[str, str] = {}) -> subprocess.CompletedProcess[str]:
+    def run(self, sql: str, properties: Mapping[str, str] = {}) -> subprocess.CompletedProcess[str]:
         metastore = {"hive.metastore": "file", "hive.metastore.catalog.dir": str(self.root)}
-        return on_catalog(self.root.parent / "etc", sql, metastore | properties)
+        return on_catalog(self.root.parent / "etc", sql, {**metastore, **properties})
 
-    def lines(self, sql: str, properties: dict[str, str] = {}) -> list[str]:
+    def lines(self, sql: str, properties: Mapping[str, str] = {}) -> list[str]:
         return lines_of(self.run(sql, properties))
 
 
@@ -141,6 +143,13 @@ def test_a_filter_that_fails_for_a_key_fails_only_if_its_rows_are_wanted(tmp_pat
     assert lines_of(on_folder(tmp_path, "SELECT x FROM t WHERE 1 / k = 1 AND x > 0")) == ["1"]
     assert "Division by zero" in error_of(on_folder(tmp_path, "SELECT x FROM t WHERE 1 / k = 1"))
     assert "damaged" in error_of(on_folder(tmp_path, "SELECT count(*) FROM t"))
+
+
+def test_partition_folders_that_link_back_are_refused(tmp_path: Path) -> None:
+    (tmp_path / "t").mkdir()
+    for k in range(3):
+        (tmp_path / f"t/k={k}").symlink_to(".")
+    assert "reached twice" in error_of(on_folder(tmp_path, "SELECT * FROM t"))
 
 
 def test_partition_values_are_unescaped_and_may_be_null(lake: Lake) -> None:
@@ -291,7 +300,7 @@ def test_settings_that_change_answers(lake: Lake) -> None:
     ],
 )
 def test_other_table_formats_are_refused_by_name(
-    lake: Lake, kind: str, marker: str, parameters: Columns
+    lake: Lake, kind: str, marker: str, parameters: Texts
 ) -> None:
     lake.table("declared", "parquet", {"x": "bigint"}, parameters=parameters)
     folder = lake.table("t", "parquet", {"x": "bigint"})
@@ -306,7 +315,7 @@ def test_other_table_formats_are_refused_by_name(
 
 
 def test_views_of_presto_are_read_and_those_of_hive_refused(lake: Lake) -> None:
-    def view(name: str, text: str, parameters: Columns) -> None:
+    def view(name: str, text: str, parameters: Texts) -> None:
         lake.table(name, "orc", {}, tableType="VIRTUAL_VIEW", viewOriginalText=text, parameters=parameters)
 
     stored = {"originalSql": "SELECT count(*) n FROM region", "catalog": "tpch", "schema": "tiny"}

@@ -1,5 +1,7 @@
 #include "connector/files/folder_partitions.h"
 
+#include <set>
+
 #include "base/text.h"
 #include "connector/files/listing.h"
 #include "connector/hive/partition_names.h"
@@ -48,10 +50,9 @@ class Descent {
       : files_(files), root_(joinPath(folder, "")), confinement_(confinement) {}
 
   std::vector<std::string> run() const {
-    // Only a loop of links is deeper.
-    constexpr int kMaxKeys = 32;
+    std::set<std::string> keys;
     std::vector<std::string> names = {""};
-    for (int depth = 0; depth < kMaxKeys; ++depth) {
+    while (true) {
       std::vector<std::vector<FileEntry>> below(names.size());
       // The first folder that holds anything tells whether there is another level.
       size_t first = 0;
@@ -59,7 +60,9 @@ class Descent {
       if (first == names.size()) return {};
       const FileEntry& model = below[first].front();
       const std::string key(model.isFolder ? keyPrefixOf(baseName(model.path)) : "");
-      if (key.empty()) return depth > 0 ? names : std::vector<std::string>();
+      if (key.empty()) return keys.empty() ? std::vector<std::string>() : names;
+      // As in a loop of links.
+      if (!keys.insert(key).second) return {};
 
       forEachFileTask(root_, names.size() - first - 1,
                       [&](size_t i) { below[first + 1 + i] = visibleEntries(names[first + 1 + i]); });
@@ -71,7 +74,6 @@ class Descent {
         }
       }
     }
-    return {};
   }
 
  private:

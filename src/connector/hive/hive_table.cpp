@@ -140,6 +140,7 @@ class HiveTable final : public FileTable {
   std::optional<double> recordedRows() const override {
     const size_t count = partitions().size();
     std::vector<size_t> asked;
+    asked.reserve(kFewPartitions);
     for (size_t i = 0; i < kFewPartitions; ++i) asked.push_back((2 * i + 1) * count / (2 * kFewPartitions));
     double rows = 0;
     size_t counted = 0;

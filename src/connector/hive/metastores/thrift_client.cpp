@@ -206,7 +206,7 @@ class ThriftClient::Connection {
     write(*protocol_, arguments);
     stream_->flush();
     std::string name;
-    protocol::TMessageType type{};
+    protocol::TMessageType type = protocol::T_REPLY;
     int32_t sequence = 0;
     protocol_->readMessageBegin(name, type, sequence);
     ThriftValue reply = read(*protocol_, protocol::T_STRUCT, 0);
