@@ -48,7 +48,8 @@ void include(ColumnStatistics& column, const ColumnStatistics& more) {
   }
 }
 
-ColumnStatistics columnOfScan(const Scan& scan, const ScanColumn& scanned, const ColumnEstimate& estimate, double rows) {
+ColumnStatistics columnOfScan(const Scan& scan, const ScanColumn& scanned, const ColumnEstimate& estimate,
+                              double rows) {
   ColumnStatistics column = unknownColumn(scanned.column.id, &scan, rows);
   column.nullFraction = estimate.nullFraction;
   const std::optional<double> low = estimate.min ? numberOf(*estimate.min) : std::nullopt;
@@ -65,7 +66,9 @@ ColumnStatistics columnOfScan(const Scan& scan, const ScanColumn& scanned, const
 // The columns that joins have made equal, as they were before.
 using Origins = std::vector<ColumnStatistics>;
 
-Origins originsOf(const ColumnStatistics& column) { return column.origins ? *column.origins : Origins{column.measured()}; }
+Origins originsOf(const ColumnStatistics& column) {
+  return column.origins ? *column.origins : Origins{column.measured()};
+}
 
 // How the two sides of a join meet.
 class Matching {
@@ -126,13 +129,16 @@ class Matching {
   void narrowKey(const Key& key, Statistics& both, std::deque<Origins>& kept) const {
     Origins& origins = kept.emplace_back(key.origins[0]);
     append(origins, key.origins[1]);
-    std::ranges::sort(origins, {}, [](const ColumnStatistics& one) { return std::pair(one.distinct, one.id); });
+    std::ranges::sort(origins, {},
+                      [](const ColumnStatistics& one) { return std::pair(one.distinct, one.id); });
     origins.resize(std::min(origins.size(), kMaxOrigins));
     const double domain = std::ranges::min(origins, {}, &ColumnStatistics::domain).domain;
-    const double distinct = std::min({sides_[0]->of(*key.exprs[0]).distinct, sides_[1]->of(*key.exprs[1]).distinct, domain});
+    const double distinct =
+        std::min({sides_[0]->of(*key.exprs[0]).distinct, sides_[1]->of(*key.exprs[1]).distinct, domain});
     for (const ExprPtr& expr : key.exprs) {
       ColumnStatistics* column = expr->is(ExprKind::kColumn) ? both.find(expr->column) : nullptr;
       if (!column) continue;
+      column->isMeasured = true;
       column->domain = domain;
       column->distinct = distinct;
       column->origins = &origins;
@@ -158,7 +164,8 @@ void pad(std::span<ColumnStatistics> columns, double share) {
 
 class Estimator::Memo {
  public:
-  explicit Memo(const OptimizerSettings& settings) : source_(settings.estimateSource), history_(settings.history) {}
+  explicit Memo(const OptimizerSettings& settings)
+      : source_(settings.estimateSource), history_(settings.history) {}
 
   const Statistics& of(const PlanPtr& plan) {
     if (const auto found = known_.find(plan); found != known_.end()) return found->second;
@@ -329,10 +336,13 @@ class Estimator::Memo {
     append(both.columns, left.columns);
     append(both.columns, right.columns);
     const Matching matching(plan, left, right);
-    const bool onlyMatches = join.kind == JoinKind::kInner || join.kind == JoinKind::kSemi || join.kind == JoinKind::kRightSemi;
+    const bool onlyMatches =
+        join.kind == JoinKind::kInner || join.kind == JoinKind::kSemi || join.kind == JoinKind::kRightSemi;
     Statistics scratch = onlyMatches ? Statistics() : both;
     const double pairs = left.rows * right.rows * matching.narrow(onlyMatches ? both : scratch, origins_);
-    const auto matched = [&](size_t side) { return std::min((side == 0 ? left : right).rows * matching.keyedShare(side), pairs); };
+    const auto matched = [&](size_t side) {
+      return std::min((side == 0 ? left : right).rows * matching.keyedShare(side), pairs);
+    };
     const double rows = joinedRows(join, {left.rows, right.rows}, pairs, matched);
     const std::span<ColumnStatistics> columns = both.columns;
     if (join.kind == JoinKind::kRight || join.kind == JoinKind::kFull)
@@ -350,7 +360,8 @@ class Estimator::Memo {
   }
 
   // `matched` gives the rows of a side that have a match.
-  static double joinedRows(const Join& join, std::array<double, 2> rows, double pairs, FunctionRef<double(size_t)> matched) {
+  static double joinedRows(const Join& join, std::array<double, 2> rows, double pairs,
+                           FunctionRef<double(size_t)> matched) {
     const auto unmatched = [&](size_t side) { return rows[side] - matched(side); };
     switch (join.kind) {
       case JoinKind::kInner:

@@ -16,10 +16,11 @@ constexpr double kLeastSelectivity = 1e-30;
 // that it refers to, however many its rows and range would allow.
 double domainAgainst(const ColumnStatistics& column, const ColumnStatistics& other) {
   if (!column.guessed || other.selection || other.domain >= column.domain) return column.domain;
-  // A handful of values is a list of wanted ones rather than a table of all.
-  double bound = other.guessed || other.domain * 2 > other.sourceRows ? other.domain : column.domain;
-  if (column.range && other.range) bound = other.domain * std::max(column.range->width() / other.range->width(), 1.0);
-  return std::min(column.domain, bound);
+  // A column that repeats its values is no key, and may hold just some of those that it refers to.
+  if (!other.guessed && other.domain * 2 <= other.sourceRows * other.narrowed) return column.domain;
+  const double wider =
+      column.range && other.range ? std::max(column.range->width() / other.range->width(), 1.0) : 1;
+  return std::min(column.domain, other.domain * wider);
 }
 
 // One side of some keys, with its sample if all of the columns are in one.
@@ -39,7 +40,9 @@ struct KeySide {
   // Filters on the keys leave at least as great a share of the combinations as of the rows.
   double keptShare() const { return std::max(narrowed, narrowed < 1 && view ? view->share : 0); }
   double leastCombinations() const { return keys ? keys->leastDistinct() * keptShare() : 0; }
-  double mostCombinations() const { return (keys && keys->conclusive() ? keys->distinct() : sourceRows) * keptShare(); }
+  double mostCombinations() const {
+    return (keys && keys->conclusive() ? keys->distinct() : sourceRows) * keptShare();
+  }
   bool isComparable() const { return keys && !keys->clustered(); }
 
   const SampleView* view = nullptr;
@@ -51,9 +54,10 @@ struct KeySide {
   double present = 1;
 };
 
-// The share of a side's rows whose key lies in a part of its range. A filter that leaves the sample few rows is
-// taken to ask for rows that exist: a month of a calendar is one in which there were sales.
-double shareWithin(const ColumnStatistics& column, const KeySide& side, const NumberRange& part, double even) {
+// The share of a side's rows whose key lies in a part of its range. A filter that leaves the sample few rows
+// is taken to ask for rows that exist: a month of a calendar is one in which there were sales.
+double shareWithin(const ColumnStatistics& column, const KeySide& side, const NumberRange& part,
+                   double even) {
   if (!side.isComparable() || even > 0.99) return even;
   Sample& sample = *side.view->sample;
   const double rows = sample.rowsOf(*side.view) * side.present;
@@ -65,7 +69,8 @@ double shareWithin(const ColumnStatistics& column, const KeySide& side, const Nu
 }
 
 // For a key of which one side spans much more than the other, as a calendar does.
-std::optional<double> selectivityInOverlap(const KeyLinks::KeyPair& pair, const KeySide& own, const KeySide& other) {
+std::optional<double> selectivityInOverlap(const KeyLinks::KeyPair& pair, const KeySide& own,
+                                           const KeySide& other) {
   const ColumnStatistics& a = *pair.own;
   const ColumnStatistics& b = *pair.other;
   if (!a.range || !b.range) return std::nullopt;
@@ -94,7 +99,8 @@ double compositeSelectivity(KeyPairs pairs, const KeySide& own, const KeySide& o
 }
 
 // Joins the two samples.
-double weighMatches(const SampleView& a, const KeySide& aSide, const SampleView& b, const KeySide& bSide, double expected) {
+double weighMatches(const SampleView& a, const KeySide& aSide, const SampleView& b, const KeySide& bSide,
+                    double expected) {
   const double pairs = 1.0 * a.sample->rowsOf(a) * b.sample->rowsOf(b);
   if (pairs == 0) return expected;
   const KeyMatches matches = Sample::match(a, aSide.indexes, b, bSide.indexes);
@@ -107,13 +113,17 @@ double weighMatches(const SampleView& a, const KeySide& aSide, const SampleView&
 double logSelectivityOf(KeyPairs pairs, bool compareSamples) {
   const KeySide own(pairs, &KeyLinks::KeyPair::own, compareSamples);
   const KeySide other(pairs, &KeyLinks::KeyPair::other, compareSamples);
-  const std::optional<double> inOverlap = pairs.size() == 1 ? selectivityInOverlap(pairs[0], own, other) : std::nullopt;
-  double selectivity = (inOverlap ? *inOverlap : compositeSelectivity(pairs, own, other)) * own.present * other.present;
-  if (own.isComparable() && other.isComparable() && std::ranges::none_of(pairs, &KeyLinks::KeyPair::nullsEqual)) {
+  const std::optional<double> inOverlap =
+      pairs.size() == 1 ? selectivityInOverlap(pairs[0], own, other) : std::nullopt;
+  double selectivity =
+      (inOverlap ? *inOverlap : compositeSelectivity(pairs, own, other)) * own.present * other.present;
+  if (own.isComparable() && other.isComparable() &&
+      std::ranges::none_of(pairs, &KeyLinks::KeyPair::nullsEqual)) {
     // The whole samples show skew best. Their filtered rows then show whether the filters favour some keys.
     const bool filtered = own.view->hash != 0 || other.view->hash != 0;
     if (filtered && !inOverlap && own.narrowed == 1 && other.narrowed == 1)
-      selectivity = weighMatches(*own.view->sample->whole(), own, *other.view->sample->whole(), other, selectivity);
+      selectivity =
+          weighMatches(*own.view->sample->whole(), own, *other.view->sample->whole(), other, selectivity);
     selectivity = weighMatches(*own.view, own, *other.view, other, selectivity);
   }
   return std::log(std::clamp(selectivity, kLeastSelectivity, 1.0));
@@ -146,7 +156,8 @@ void KeyLinks::estimate(bool compareSamples) {
     std::ranges::sort(link.pairs, {}, [](const KeyPair& pair) { return pair.own->sampleIndex; });
     link.logSelectivity = logSelectivityOf(link.pairs, compareSamples);
   }
-  // Partners have been narrowed to their common values, so the one that drops the fewest rows is nearest the truth.
+  // Partners have been narrowed to their common values, so the one that drops the fewest rows is nearest the
+  // truth.
   std::ranges::sort(links_, std::greater(), [](const Link& link) {
     return std::tuple(std::popcount(link.keys), link.logSelectivity, link.partner);
   });

@@ -147,7 +147,12 @@ struct FilterPart {
   // The keys of a runtime filter on a column.
   const KeySet* keys() const {
     const Expr& first = *conjuncts[0];
-    return first.is(ExprKind::kInKeySet) && first.arguments[0]->is(ExprKind::kColumn) ? first.keys.get() : nullptr;
+    return first.is(ExprKind::kInKeySet) && first.arguments[0]->is(ExprKind::kColumn) ? first.keys.get()
+                                                                                      : nullptr;
+  }
+  bool listsValues() const {
+    return domain ? std::ranges::all_of(domain->ranges(), &ValueRange::isPoint) && !domain->hasNull()
+                  : keys() != nullptr;
   }
 };
 
@@ -201,7 +206,8 @@ double shareOfKeys(const KeySet& keys, const ColumnStatistics& column) {
 
 // Afterwards the column has no values but the keys, so the join that they come from drops no more rows.
 void restrictToKeys(const KeySet& keys, double share, ColumnStatistics& column) {
-  column.narrowTo(std::min(column.domain * share / std::max(1 - column.nullFraction, share), static_cast<double>(keys.size())));
+  column.narrowTo(std::min(column.domain * share / std::max(1 - column.nullFraction, share),
+                           static_cast<double>(keys.size())));
   column.nullFraction = 0;
   column.guessed = false;
   column.selection = true;
@@ -218,10 +224,13 @@ class FilterEstimate {
   void apply(const FilterPart& part) {
     ColumnStatistics* column = part.domain || part.keys() ? statistics_.find(part.columns[0].id) : nullptr;
     if (column) *column = column->measured();
+    // A unique column has one row for each wanted value at most, whatever the sample happens to hold.
+    const bool lookup =
+        column && part.listsValues() && !column->guessed && column->domain >= kNearlyAll * column->sourceRows;
     const std::optional<Tested> tested = test(part);
     const double expected = formulaShare(part, column, tested.has_value());
-    const double share = tested ? note(*tested, expected) : expected;
-    if (!tested || tested->clustered) unsampledShare_ *= share;
+    const double share = tested ? note(*tested, expected, lookup ? expected : 1) : expected;
+    if (!tested || tested->sorted) unsampledShare_ *= share;
     if (column && part.keys()) restrictToKeys(*part.keys(), share, *column);
   }
 
@@ -231,7 +240,8 @@ class FilterEstimate {
     for (const Narrowing& one : narrowings_) {
       Sample& sample = *one.from->sample;
       const bool alone = one.parts == 1 && one.from->hash == 0;
-      const double joint = alone ? one.share : std::min(weigh(sample, one.rows, one.from->share * one.share, 1), one.least);
+      const double joint =
+          alone ? one.share : std::min(weigh(sample, one.rows, one.from->share * one.share, 1), one.least);
       share *= joint / one.from->share;
       const SampleView* narrowed = sample.view(one.rows, joint);
       for (ColumnStatistics& column : statistics_.columns) {
@@ -246,7 +256,7 @@ class FilterEstimate {
     const void* source = nullptr;
     const SampleView* view = nullptr;
     RowMask rows;
-    bool clustered = false;
+    bool sorted = false;
   };
   struct Narrowing {
     const void* source = nullptr;
@@ -285,8 +295,9 @@ class FilterEstimate {
       if (!rows) return std::nullopt;
       tested.rows = tested.rows & *rows;
     }
-    tested.clustered = sample.windowRows() > 1 &&
-                       std::ranges::any_of(indexes, [&](uint32_t index) { return sample.keys(index)->clustered(); });
+    tested.sorted = sample.windowRows() > 1 && std::ranges::any_of(indexes, [&](uint32_t index) {
+                      return sample.keys(index)->sorted();
+                    });
     return tested;
   }
 
@@ -301,14 +312,21 @@ class FilterEstimate {
   }
 
   // Returns the part's own share.
-  double note(const Tested& tested, double expected) {
+  double note(const Tested& tested, double expected, double most) {
     const Sample& sample = *tested.view->sample;
-    const double share = weigh(sample, tested.rows, expected, tested.clustered ? sample.windowRows() : 1);
+    const double share =
+        std::min(weigh(sample, tested.rows, expected, tested.sorted ? sample.windowRows() : 1),
+                 sample.unseen() > 0 ? most : 1);
     // Whole windows pass or fail, so the rows that are left would be no fair sample.
-    if (tested.clustered) return share;
-    auto one = std::ranges::find_if(narrowings_, [&](const Narrowing& other) { return other.source == tested.source && other.from == tested.view; });
+    if (tested.sorted) return share;
+    auto one = std::ranges::find_if(narrowings_, [&](const Narrowing& other) {
+      return other.source == tested.source && other.from == tested.view;
+    });
     if (one == narrowings_.end())
-      one = narrowings_.insert(one, {.source = tested.source, .from = tested.view, .rows = tested.view->rows, .least = tested.view->share});
+      one = narrowings_.insert(one, {.source = tested.source,
+                                     .from = tested.view,
+                                     .rows = tested.view->rows,
+                                     .least = tested.view->share});
     one->rows = one->rows & tested.rows;
     one->share *= share;
     one->least = std::min(one->least, share);
@@ -317,6 +335,7 @@ class FilterEstimate {
   }
 
   static constexpr double kLeastShare = 1e-15;
+  static constexpr double kNearlyAll = 0.9;
 
   Statistics& statistics_;
   double unsampledShare_ = 1;

@@ -36,6 +36,9 @@ def server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Server]:
     pyarrow.parquet.write_table(
         pa.table(lines), folder / "lines.parquet", row_group_size=50_000, use_dictionary=False
     )
+    buyers = [chance.randrange(10**6) for _ in range(LARGE // 40)]
+    sales = {"buyer": [buyers[n // 20] for n in range(LARGE // 2)]}
+    pyarrow.parquet.write_table(pa.table(sales), folder / "sales.parquet", row_group_size=30_000)
     with serve("--data", folder) as running:
         yield running
 
@@ -50,7 +53,9 @@ def estimate(server: Server, source: str, **properties: str) -> float:
 
 
 def error(server: Server, source: str, **properties: str) -> float:
-    ratio: float = estimate(server, source, **properties) / rows_of(server, f"SELECT count(*) FROM {source}")[0][0]
+    ratio: float = (
+        estimate(server, source, **properties) / rows_of(server, f"SELECT count(*) FROM {source}")[0][0]
+    )
     return max(ratio, 1 / ratio)
 
 
@@ -58,12 +63,13 @@ def error(server: Server, source: str, **properties: str) -> float:
 @pytest.mark.parametrize(
     "source",
     [
-        "{0} WHERE city = 'city 7' AND country = 'country 0'",
+        "{0} WHERE city IN ('city 7', 'city 8') AND country = 'country 0' AND country LIKE '%0'",
         "{0} WHERE amount > 300",
         "{0} WHERE city LIKE '%ty 1%' AND country IN ('country 1')",
         "{0} a JOIN {0} b ON a.who = b.who AND a.amount > 400 AND b.amount < 50",
         "{0} e JOIN calendar c ON e.day = c.day WHERE c.year = 100",
         "(SELECT DISTINCT city, country FROM {0})",
+        "(SELECT DISTINCT day / 365 FROM {0})",
     ],
 )
 def test_a_sample_sees_what_footers_miss(server: Server, source: str, suffix: str) -> None:
@@ -78,6 +84,7 @@ def test_a_sample_sees_what_footers_miss(server: Server, source: str, suffix: st
         "lines WHERE invoice < 50000",
         "lines WHERE kind = 3",
         "(SELECT DISTINCT invoice FROM lines)",
+        "(SELECT DISTINCT buyer FROM sales)",
         "lines a JOIN lines b ON a.invoice = b.invoice",
     ],
 )

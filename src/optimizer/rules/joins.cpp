@@ -35,8 +35,7 @@ PlanPtr withoutShaping(PlanPtr plan) {
 }  // namespace
 
 // Leaves the other rules half as many kinds to know. The join order picks the side to build.
-PlanPtr rightJoinToLeft(const PlanPtr& plan, RuleContext& context) {
-  if (context.settings().joinOrdering != JoinOrdering::kAutomatic) return nullptr;
+PlanPtr rightJoinToLeft(const PlanPtr& plan, RuleContext&) {
   const auto* join = plan->as<Join>();
   if (!join || join->kind != JoinKind::kRight) return nullptr;
   return joined(JoinKind::kLeft, plan->input(1), plan->input(0), conjunctsOf(*join));

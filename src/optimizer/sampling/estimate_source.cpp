@@ -49,9 +49,11 @@ const ColumnEstimate& EstimateSource::column(const TablePtr& table, size_t index
   return columns.emplace(index, sketched ? *sketched : table->estimateColumn(index)).first->second;
 }
 
-std::optional<SampledColumn> EstimateSource::draw(const ConnectorTable& table, KnownTable& known, uint32_t column) {
+std::optional<SampledColumn> EstimateSource::draw(const ConnectorTable& table, KnownTable& known,
+                                                  uint32_t column) {
   const ColumnSchema& schema = table.columns()[column];
-  if (known.samplingFailed || schema.type.isNested() || schema.type.is(TypeKind::kUnknown)) return std::nullopt;
+  if (known.samplingFailed || schema.type.isNested() || schema.type.is(TypeKind::kUnknown))
+    return std::nullopt;
   try {
     return sampleTable(table, column, hashText(table.name().table), query_);
   } catch (const std::exception&) {
@@ -75,7 +77,8 @@ Sample* EstimateSource::sample(const TablePtr& table) {
       .wishSketch =
           [this, table](uint32_t column) {
             const uint64_t key = sketchKey(Fact::kSketchWish, table, column);
-            if (!knowledge_.find<SketchWish>(key) && wishes_.insert(key).second) knowledge_.keep(key, SketchWish{});
+            if (!knowledge_.find<SketchWish>(key) && wishes_.insert(key).second)
+              knowledge_.keep(key, SketchWish{});
           }};
   return &entry.sample.emplace(std::move(parts), knowledge_);
 }
@@ -89,10 +92,16 @@ Sample* EstimateSource::sample(const std::shared_ptr<const StageResult>& result)
   const auto draw = [&entry](uint32_t column) -> std::optional<SampledColumn> {
     const std::shared_ptr<const StageResult> rows = entry.result.lock();
     if (!rows || rows->data().column(column)->type().isNested()) return std::nullopt;
-    return sampleVector(*rows->data().column(column), factKey(rows->stage()));
+    try {
+      return sampleVector(*rows->data().column(column), factKey(rows->stage()));
+    } catch (const Error&) {
+      // There is no memory to spare for it.
+      return std::nullopt;
+    }
   };
-  Sample::Source parts{
-      .identity = factKey(stages_.size()), .columnKey = [](uint32_t column) { return column + 1; }, .draw = draw};
+  Sample::Source parts{.identity = factKey(stages_.size()),
+                       .columnKey = [](uint32_t column) { return column + 1; },
+                       .draw = draw};
   return &entry.sample.emplace(std::move(parts), stageKnowledge_);
 }
 
@@ -107,7 +116,8 @@ std::unique_ptr<TableScan> EstimateSource::sketching(const TablePtr& table, Scan
                                                      std::vector<size_t> positions) {
   std::vector<uint64_t> keys;
   keys.reserve(positions.size());
-  for (const size_t position : positions) keys.push_back(sketchKey(Fact::kSketch, table, spec.fields[position].index));
+  for (const size_t position : positions)
+    keys.push_back(sketchKey(Fact::kSketch, table, spec.fields[position].index));
   const auto keep = [this, keys, identity = known(table).identity](std::span<const ColumnSketch> sketches,
                                                                    uint64_t rows) {
     knowledge_.keep(factKey(Fact::kRows, identity), rows);

@@ -9,24 +9,41 @@ namespace {
 
 // So many repeats give the number of values to within a factor of two.
 constexpr double kConclusiveRepeats = 8;
+// A chance that two rows of a window are equal.
+constexpr double kFillsWindow = 0.1;
 
 double pairsAmong(double count) { return count * (count - 1) / 2; }
 
 void cover(std::optional<NumberRange>& range, double value) {
-  range = range ? NumberRange{std::min(range->low, value), std::max(range->high, value)} : NumberRange{value, value};
+  range = range ? NumberRange{std::min(range->low, value), std::max(range->high, value)}
+                : NumberRange{value, value};
 }
 
 }  // namespace
 
+// The most likely factor on the expectation, if lumps of hits are a Poisson count and the factor is
+// log-normal.
 double weighHits(double hits, double expected, double unit) {
-  constexpr double kDeviations = 1.25;
+  constexpr double kDeviations = 2.5;
+  // Of the factor's logarithm: formulas are commonly off by 10x.
+  constexpr double kVariance = 5;
   constexpr double kPlenty = 16;
+  constexpr int kNewtonSteps = 6;
   // That none was found leaves room for a part of one.
   constexpr double kLeastHits = 0.3;
-  const double noise = kDeviations * std::sqrt(unit * std::max(hits, unit));
-  if (std::abs(hits - expected) <= noise) return expected;
-  if (hits >= kPlenty * unit) return std::max(hits, std::min(expected, kLeastHits));
-  return hits > expected ? hits - noise : std::max(hits + noise / 2, std::min(expected, kLeastHits));
+  // A count falls short by less than it overshoots, as its spread shrinks with it.
+  const double spread = hits > expected ? std::sqrt(expected) : (std::sqrt(expected) + std::sqrt(hits)) / 2;
+  if (std::abs(hits - expected) <= kDeviations * std::sqrt(unit) * spread) return expected;
+  if (hits >= kPlenty * unit || expected <= 0) return std::max(hits, std::min(expected, kLeastHits));
+  const double lumps = hits / unit;
+  const double foreseen = expected / unit;
+  double logFactor = std::log(std::max(lumps, std::min(foreseen, 1.0)) / foreseen);
+  for (int step = 0; step < kNewtonSteps; ++step) {
+    const double mean = foreseen * std::exp(logFactor);
+    logFactor += (lumps - mean - logFactor / kVariance) / (mean + 1 / kVariance);
+  }
+  // However little was foreseen, a hit shows that there are such rows.
+  return std::max(expected * std::exp(logFactor), std::min(hits, unit) / 10);
 }
 
 std::optional<double> numberAt(const Vector& flat, uint32_t row) {
@@ -43,7 +60,9 @@ KeyCounts::KeyCounts(std::span<const SampledColumn* const> columns) : unseen_(co
   if (columns.size() == 1 && columns[0]->values->physical() != Physical::kString) findRange(*columns[0]);
 }
 
-size_t KeyCounts::bytes() const { return 2 * groupOfRow_.size() + 8 * hashOfGroup_.capacity() + 2 * slots_.size(); }
+size_t KeyCounts::bytes() const {
+  return 2 * groupOfRow_.size() + 8 * hashOfGroup_.capacity() + 2 * slots_.size();
+}
 
 size_t KeyCounts::slotOf(uint64_t hash) const {
   const size_t last = slots_.size() - 1;
@@ -107,12 +126,20 @@ void KeyCounts::countRepeats(const SampledColumn& column) {
   const double farPairs = std::max(pairsAmong(rows) - nearPairs, 1.0);
   const double farRepeats = repeats - nearRepeats;
   const double nearRate = nearRepeats / std::max(nearPairs, 1.0);
-  const auto values = [&](double far) { return 1 / (1 / population + nearRate * column.windowShare + far / farPairs); };
+  const auto values = [&](double far) {
+    return 1 / (1 / population + nearRate * column.windowShare + far / farPairs);
+  };
   clustered_ = nearRepeats >= kConclusiveRepeats && nearRate > 4 * farRepeats / farPairs;
+  sorted_ = clustered_ && nearRate > kFillsWindow / 10;
   conclusive_ = unseen_ == 0 || repeats >= kConclusiveRepeats || farPairs / population >= kConclusiveRepeats;
   distinct_ = distinctAmong(RowMask::firstRows(groupOfRow_.size()));
-  if (clustered_) distinct_ = std::max(distinct_, values(std::max(farRepeats - 1, 0.0)));
-  leastDistinct_ = values(farRepeats + 3);
+  if (!column.windows.empty()) {
+    windowBias_ = std::max(values(std::max(farRepeats - 1, 0.0)) / distinct_, 1.0);
+    distinct_ *= windowBias_;
+  }
+  leastDistinct_ = conclusive_ ? distinct_ : values(farRepeats + 3);
+  // A value that fills a window may go on far beyond it.
+  if (nearRate > kFillsWindow) leastDistinct_ = distinct_ / windowBias_;
 }
 
 void KeyCounts::findRange(const SampledColumn& column) {
@@ -127,7 +154,8 @@ void KeyCounts::findRange(const SampledColumn& column) {
   double widths = 0;
   for (const std::optional<NumberRange>& window : windows) widths += window ? window->width() : 0;
   // A skewed column has narrow windows too, but those overlap.
-  if (range_ && windows.size() > 1 && widths < 2 * range_->width() && range_->width() > 2) clustered_ = true;
+  if (range_ && windows.size() > 1 && widths < 2 * range_->width() && range_->width() > 2)
+    clustered_ = sorted_ = true;
 }
 
 void KeyCounts::count(const RowMask& rows, Frequencies& frequencies) const {
@@ -148,10 +176,10 @@ double KeyCounts::distinctAmong(const RowMask& rows) const {
     once += frequency == 1;
     twice += frequency == 2;
   }
-  if (unseen_ == 0 || once == 0) return std::max(seen, 1.0);
+  if (unseen_ == 0 || once == 0) return windowBias_ * std::max(seen, 1.0);
   // One or two rare values among common ones are no sign of a long tail.
   if (once < kConclusiveRepeats && once < seen) twice += 1;
-  return seen + once * once / (2 * twice + once * (1 - unseen_) / unseen_);
+  return windowBias_ * (seen + once * once / (2 * twice + once * (1 - unseen_) / unseen_));
 }
 
 KeyMatches KeyCounts::match(const RowMask& rows, const KeyCounts& other, const RowMask& otherRows,
@@ -188,7 +216,8 @@ KeyMatches KeyCounts::match(const RowMask& rows, const KeyCounts& other, const R
   if (sameTable && groupOfRow_.size() == other.groupOfRow_.size()) {
     (rows & otherRows & RowMask::firstRows(groupOfRow_.size())).forEach([&](uint32_t row) {
       const uint16_t group = groupOfRow_[row];
-      matches.sameRows += group != kNoGroup && hashOfGroup_[group] == other.hashOfGroup_[other.groupOfRow_[row]];
+      matches.sameRows +=
+          group != kNoGroup && hashOfGroup_[group] == other.hashOfGroup_[other.groupOfRow_[row]];
     });
     matches.pairs -= matches.sameRows;
   }

@@ -30,16 +30,19 @@ class KeyCounts {
   double distinct() const { return distinct_; }
   // Whether the sample has enough repeats to say that much. If not, there are at least leastDistinct().
   bool conclusive() const { return conclusive_; }
-  double leastDistinct() const { return conclusive_ ? distinct_ : leastDistinct_; }
-  // Whether neighbouring rows are so alike that a few windows misrepresent the table.
+  double leastDistinct() const { return leastDistinct_; }
+  // Whether neighbouring rows are so alike that a few windows hold more repeats than a fair sample would.
   bool clustered() const { return clustered_; }
+  // Whether even most rows of a window are alike, so that a filter keeps or drops it whole.
+  bool sorted() const { return sorted_; }
   double nullFraction() const { return nullFraction_; }
   // Of the sampled values of a single column of numbers.
   const std::optional<NumberRange>& range() const { return range_; }
 
   // The distinct values in the rows of the table that the given sampled ones stand for.
   double distinctAmong(const RowMask& rows) const;
-  KeyMatches match(const RowMask& rows, const KeyCounts& other, const RowMask& otherRows, bool sameTable) const;
+  KeyMatches match(const RowMask& rows, const KeyCounts& other, const RowMask& otherRows,
+                   bool sameTable) const;
 
   size_t bytes() const;
 
@@ -61,9 +64,12 @@ class KeyCounts {
   double unseen_;
   double distinct_ = 1;
   double leastDistinct_ = 1;
+  // How many times more values there are than the windows suggest, which meet near repeats too often.
+  double windowBias_ = 1;
   double nullFraction_ = 0;
   bool conclusive_ = false;
   bool clustered_ = false;
+  bool sorted_ = false;
   std::optional<NumberRange> range_;
 };
 

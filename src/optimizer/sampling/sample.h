@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 
 #include "optimizer/sampling/key_counts.h"
@@ -42,6 +43,9 @@ class Sample {
   const SampleView* whole() const { return &whole_; }
   const SampleView* view(const RowMask& rows, double share);
   const SampledColumn* column(uint32_t index);
+  // The index of a further column, which holds the values of a deterministic expression. The arguments are as
+  // for test().
+  uint32_t derive(const Expr& expr, std::span<const Column> columns, std::span<const uint32_t> indexes);
   const KeyCounts* keys(std::span<const uint32_t> columns);
   const KeyCounts* keys(uint32_t column) { return keys({&column, 1}); }
 
@@ -53,7 +57,8 @@ class Sample {
   uint32_t rowsOf(const SampleView& view) const { return view.hash == 0 ? rows() : view.rows.count(); }
 
   // The rows for which a deterministic predicate is true. `columns` are its own, and `indexes` their places.
-  const RowMask* test(const ExprPtr& predicate, std::span<const Column> columns, std::span<const uint32_t> indexes);
+  const RowMask* test(const ExprPtr& predicate, std::span<const Column> columns,
+                      std::span<const uint32_t> indexes);
   // These take columns that have keys().
   RowMask within(uint32_t column, NumberRange range);
   double distinct(const SampleView& view, std::span<const uint32_t> columns);
@@ -62,7 +67,7 @@ class Sample {
 
   // Asks later statements to sketch the column if they read all of it anyway.
   void wishSketch(uint32_t column) const {
-    if (source_.wishSketch) source_.wishSketch(column);
+    if (source_.wishSketch && column < kFirstDerived) source_.wishSketch(column);
   }
 
  private:
@@ -72,15 +77,28 @@ class Sample {
     std::optional<RowMask> rows;
   };
 
+  struct Derived {
+    ExprPtr expr;
+    std::vector<Column> columns;
+    std::vector<uint32_t> indexes;
+    uint64_t key = 0;
+  };
+
+  static constexpr uint32_t kFirstDerived = 1U << 30;
+
   uint64_t keyOf(std::span<const uint32_t> columns);
-  std::optional<RowMask> evaluate(const ExprPtr& predicate, std::span<const Column> columns,
-                                  std::span<const uint32_t> indexes);
+  uint64_t keyOf(const ExprPtr& expr, std::span<const Column> columns, std::span<const uint32_t> indexes);
+  std::optional<SampledColumn> draw(uint32_t index);
+  bool hasAll(std::span<const Column> columns, std::span<const uint32_t> indexes);
+  VectorPtr evaluate(const ExprPtr& expr, std::span<const Column> columns, std::span<const uint32_t> indexes);
 
   Source source_;
   TableKnowledge& knowledge_;
   SampleView whole_;
   const SampledColumn* first_ = nullptr;
   std::vector<uint64_t> columnKeys_;
+  std::deque<Derived> derived_;
+  std::unordered_map<uint64_t, uint32_t> derivedIndexes_;
   std::unordered_map<uint32_t, std::shared_ptr<const SampledColumn>> columns_;
   std::unordered_map<uint64_t, std::shared_ptr<const KeyCounts>> keys_;
   std::unordered_map<uint64_t, SampleView> views_;
@@ -88,6 +106,16 @@ class Sample {
 };
 
 // The kinds of facts in TableKnowledge. Each key starts with one.
-enum class Fact : uint8_t { kColumn, kKeys, kTest, kWithin, kDistinct, kMatches, kSketch, kSketchWish, kRows };
+enum class Fact : uint8_t {
+  kColumn,
+  kKeys,
+  kTest,
+  kWithin,
+  kDistinct,
+  kMatches,
+  kSketch,
+  kSketchWish,
+  kRows
+};
 
 }  // namespace rubato

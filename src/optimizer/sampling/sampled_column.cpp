@@ -15,7 +15,6 @@ constexpr size_t kWindows = 16;
 constexpr size_t kMaxSplitsReadWhole = 64;
 // Passing over rows is cheap, but not free.
 constexpr double kMaxRowsPassedInSplit = 4 * 1024 * 1024;
-constexpr size_t kMaxTextBytes = size_t{1} << 20;
 // A stage's sample is taken anew by each statement.
 constexpr uint32_t kStageSampleRows = 1024;
 
@@ -103,7 +102,7 @@ SampledColumn combine(const std::vector<SplitSample>& parts, const Type& type) {
     text += textBytes(*part.values);
   }
   SampledColumn column;
-  if (text > kMaxTextBytes) return column;
+  if (text > kMaxSampledText) return column;
   // It outlives the statement.
   const MemoryScope scope(MemoryPool::process());
   VectorBuilder values(type);
@@ -152,18 +151,18 @@ size_t SampledColumn::bytes() const {
   return values ? rows() * (widthOf(values->physical()) + 2) + textBytes(*values) : 0;
 }
 
-size_t textBytes(const Vector& flat) {
-  if (flat.physical() != Physical::kString) return 0;
+size_t textBytes(const Vector& vector) {
+  if (vector.physical() != Physical::kString) return 0;
   size_t bytes = 0;
-  for (uint32_t row = 0; row < flat.size(); ++row)
-    bytes += flat.isNull(row) ? 0 : flat.values<StringView>()[row].size();
+  for (uint32_t row = 0; row < vector.size(); ++row)
+    bytes += vector.isNull(row) ? 0 : vector.at<StringView>(row).size();
   return bytes;
 }
 
 SampledColumn sampleTable(const ConnectorTable& table, size_t column, uint64_t seed, QueryContext& query) {
   const Type& type = table.columns()[column].type;
-  const std::unique_ptr<TableScan> scan =
-      table.scan({.fields = {{column, type}}, .columns = {{0, type}}, .outputCount = 1, .forSample = true}, query);
+  const std::unique_ptr<TableScan> scan = table.scan(
+      {.fields = {{column, type}}, .columns = {{0, type}}, .outputCount = 1, .forSample = true}, query);
   const SamplingPlan plan(table, scan->splitCount());
   std::vector<SplitSample> parts(plan.splits);
   query.parallelFor(plan.splits, [&](size_t /*worker*/, size_t index) {

@@ -10,6 +10,8 @@
 namespace rubato {
 
 inline constexpr uint32_t kMaxSampleRows = 2048;
+// In bytes, for one column.
+inline constexpr size_t kMaxSampledText = size_t{1} << 20;
 
 // Some of a sample's rows.
 class RowMask {
@@ -54,7 +56,7 @@ struct SampledColumn {
 SampledColumn sampleTable(const ConnectorTable& table, size_t column, uint64_t seed, QueryContext& query);
 SampledColumn sampleVector(const Vector& vector, uint64_t seed);
 
-// The bytes of the strings in a flat vector; 0 for another type.
-size_t textBytes(const Vector& flat);
+// The bytes of the strings in a vector; 0 for another type.
+size_t textBytes(const Vector& vector);
 
 }  // namespace rubato
