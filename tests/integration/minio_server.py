@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pyarrow.fs
 import pytest
-from servers import HOST, free_port, installed, workspace
+from servers import HOST, Command, free_port, installed, workspace
 
 ACCESS_KEY = "rubato-test"
 SECRET_KEY = "secret-of-the-tests"
@@ -70,7 +70,7 @@ def running_minio() -> Iterator[Minio]:
         "MINIO_CALLHOME_ENABLE": "off",
         "MINIO_SCANNER_SPEED": "slowest",
     }
-    command = [installed("bin/minio"), "server", "--quiet", "--address", f"{HOST}:{port}", "data"]
+    command: Command = [installed("bin/minio"), "server", "--quiet", "--address", f"{HOST}:{port}", "data"]
     with workspace("minio") as space, space.serve(command, lambda: _is_ready(port), env) as process:
         files = pyarrow.fs.S3FileSystem(
             access_key=ACCESS_KEY,

@@ -3,6 +3,7 @@
 import gzip
 from collections.abc import Callable
 from pathlib import Path
+from pprint import pformat
 
 import pytest
 from catalogs import Rubato
@@ -66,4 +67,5 @@ def test_a_text_table_gives_trinos_rows(
     with rubato_with(hive=trino_server.hive_properties).serve() as server:
         ours = server.rows(f"SELECT * FROM {table}")
     assert ours
-    assert sorted(map(repr, ours)) == sorted(map(repr, trino_server.rows(f"SELECT * FROM {table}")))
+    # Unlike repr, pformat sorts the keys of maps.
+    assert sorted(map(pformat, ours)) == sorted(map(pformat, trino_server.rows(f"SELECT * FROM {table}")))
