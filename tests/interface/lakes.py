@@ -34,6 +34,7 @@ COLUMNS = {
     "AS ROW(x bigint, y ROW(z integer, days array(date))))",
     "ar": "CAST(ARRAY[ROW(n % 2 = 0, 1.5), NULL] AS array(ROW(yes boolean, amount decimal(30,1))))",
 }
+NESTED = ["a", "aa", "m", "ro", "ar"]
 
 
 def every_type(rows: int) -> str:
@@ -47,7 +48,12 @@ def every_type(rows: int) -> str:
 def count_differences(table: str, query: str) -> str:
     """A query of how many rows the table has, and how many of them are not those of `query`."""
     differs = " OR ".join(f"x.{name} IS DISTINCT FROM y.{name}" for name in ["n", *COLUMNS])
-    return f"SELECT count(*), count_if({differs}) FROM {table} x FULL JOIN ({query}) y ON x.n = y.n"
+    # Trino 434 fails to join on or compare nested values that come straight from an ORC file, even its own.
+    flat = ", ".join(
+        f"json_format(CAST({name} AS json)) AS {name}" if name in NESTED else name for name in COLUMNS
+    )
+    sides = f"(SELECT n, {flat} FROM {table}) x FULL JOIN (SELECT n, {flat} FROM ({query})) y"
+    return f"SELECT count(*), count_if({differs}) FROM {sides} ON x.n = y.n"
 
 
 @dataclass

@@ -80,7 +80,7 @@ def test_a_full_disk(lake: Lake, form: str) -> None:
             command, env={}, preexec_fn=limit, capture_output=True, text=True, timeout=PATIENCE
         )
 
-    rows = "SELECT comment, orderstatus FROM tpch.tiny.orders"
+    rows = "SELECT md5(to_big_endian_64(orderkey)) AS noise, orderstatus FROM tpch.tiny.orders"
     definition = f"WITH (format = '{form}', partitioned_by = ARRAY['orderstatus']) AS {rows}"
     lake.lines(f"CREATE TABLE t {definition}")
     before = lake.tree()
@@ -108,7 +108,7 @@ def test_writers_and_readers_at_once(lake: Lake) -> None:
         table = f"hive.{'s' if lake.folder.name == 's' else 'default'}.t"
         writers = [pool.submit(lake.lines, ";".join([INSERT] * 4)) for _ in range(3)]
         others = [pool.submit(server.rows, INSERT.replace(" t ", f" {table} ")) for _ in range(4)]
-        while not all(writer.done() for writer in [*writers, *others]):
+        while not all(writer.done() for writer in writers) or not all(other.done() for other in others):
             ((first, second),) = server.rows(
                 f"SELECT sum(n), (SELECT sum(n) FROM {table} WHERE p = 4) FROM {table}"
             )

@@ -11,7 +11,8 @@ from harness import write_table
 from lakes import Lake, count_differences, data_lake, every_type, metastore_lake
 
 FORMATS = ["ORC", "PARQUET"]
-ORDERS = "SELECT orderkey, custkey, totalprice, comment, orderstatus FROM tpch.tiny.orders"
+COMMENT = "to_hex(md5(to_big_endian_64(orderkey)))"
+ORDERS = f"SELECT orderkey, custkey, totalprice, {COMMENT} AS comment, orderstatus FROM tpch.tiny.orders"
 
 
 @pytest.fixture
@@ -54,7 +55,7 @@ def test_codecs_and_indexes(lake: Lake, codec: str) -> None:
     assert (group.column(0).compression, group.column(0).statistics.max) == (name, 60000)
     assert group.column(0).has_column_index and group.column(4).has_dictionary_page
     assert group.column(3).bloom_filter_offset
-    (comment,) = lake.lines("SELECT comment FROM tpch.tiny.orders WHERE orderkey = 7")
+    (comment,) = lake.lines(f"SELECT {COMMENT} FROM tpch.tiny.orders WHERE orderkey = 7")
     assert (
         lake.lines(";".join(f"SELECT orderkey FROM {t} WHERE comment = '{comment}'" for t in "op"))
         == ["7"] * 2
@@ -77,6 +78,34 @@ def test_bounds_hold_for_long_strings_and_awkward_times(tmp_path: Path, form: st
         "101",
         "5001",
     ]
+
+
+def test_parquet_pages_dictionaries_and_bounds(lake: Lake) -> None:
+    """Several pages, a dictionary that overflows late, and texts too long for one page."""
+    rows = (
+        "SELECT n, IF(n < 40000, n % 7, n) AS late, IF(n > 30000, -0e0) AS zero, IF(n = 5, nan(), 1) AS nan, "
+        "rpad(CAST(n % 50 AS varchar), 70, 'é') AS text, IF(n < 40, repeat(rpad('', 150000, 'x'), 2)) huge "
+        "FROM (SELECT a * 1000 + b AS n FROM UNNEST(sequence(0, 119)) x(a), UNNEST(sequence(0, 999)) y(b))"
+    )
+    lake.lines(f"CREATE TABLE t WITH (format = 'PARQUET') AS {rows} ORDER BY n")
+    (file,) = lake.data_files("t")
+    table = read_file(file)
+    assert table["late"].to_pylist() == [n % 7 if n < 40000 else n for n in range(120000)]
+    assert table["huge"].slice(39, 2).to_pylist() == [["x" * 150000] * 2, None]
+    group = pyarrow.parquet.read_metadata(file).row_group(0)
+    _, late, zero, nan, text = (group.column(i).statistics for i in range(5))
+    assert (late.min, late.max, str(zero.min), str(zero.max)) == (0, 119999, "-0.0", "0.0")
+    assert (zero.null_count, nan.has_min_max) == (30001, False)
+    assert (text.min, text.max) == ("0" + "é" * 31, "9" + "é" * 30 + "ê")
+    filters = [
+        "late = 70000",
+        "zero = 0",
+        "nan <> 1",
+        "text = rpad('9', 70, 'é')",
+        "n BETWEEN 20479 AND 20480",
+    ]
+    counts = lake.lines(";".join(f"SELECT count(*) FROM t WHERE {condition}" for condition in filters))
+    assert counts == ["1", "89999", "1", "2400", "2"]
 
 
 def test_partitions_buckets_and_order(lake: Lake) -> None:
@@ -154,6 +183,7 @@ def test_names_and_values_stay_in_the_table(lake: Lake, tmp_path: Path) -> None:
         ),
         ("(a int) WITH (external_location = '/no/such/folder')", "External location must be a directory"),
         ("(a timestamp(6))", "Incorrect timestamp precision for timestamp(6)"),
+        ("AS SELECT TIMESTAMP '1969-12-31 23:59:59.500' t", "cannot read the last second of 1969 from ORC"),
         ("(a uuid)", "Unsupported Hive type: uuid"),
     ],
 )
@@ -189,6 +219,14 @@ def test_external_tables_keep_their_files(lake: Lake, tmp_path: Path) -> None:
     assert "already exists" in writable.error(f"CREATE TABLE u WITH ({place}) AS SELECT 1 n")
     writable.lines("INSERT INTO t VALUES 4; ALTER TABLE t RENAME TO u; DROP TABLE u")
     assert lake.lines(f"SELECT sum(n) FROM '{file.parent}'") == ["7"]
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_the_empty_string_gets_a_length(lake: Lake, form: str) -> None:
+    lake.lines(f"CREATE TABLE t WITH (format = '{form}') AS SELECT '' a, ARRAY[''] b")
+    assert lake.lines("SELECT typeof(a), typeof(b), a = b[1] FROM t") == [
+        "varchar(1)\tarray(varchar(1))\ttrue"
+    ]
 
 
 def test_a_folder_in_the_way_is_left_alone(lake: Lake) -> None:

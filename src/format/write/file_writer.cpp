@@ -31,8 +31,8 @@ Field fieldOf(const std::string& name, const Type& type) {
 
 // Among n draws from d values, about n * n / 2d repeat. A run of one value is one draw.
 bool hasManyValues(const VectorPtr& column) {
-  constexpr double kManyValues = 100'000;
-  constexpr size_t kFewestDraws = 2000;
+  constexpr double kManyValues = 50'000;
+  constexpr size_t kFewestDraws = 500;
   std::vector<uint64_t> hashes(std::min(column->size(), 4 * kBatchRows) + kBufferPadding);
   const VectorPtr sample = slice(column, 0, hashes.size() - kBufferPadding);
   hashRows(*sample, hashes.data(), false);
@@ -56,8 +56,6 @@ class ModuleWriter final : public FileWriter, write_module::Host {
   }
 
   ~ModuleWriter() override {
-    // A library may try to complete the file as it is destroyed.
-    file_.reset();
     encoder_.reset();
     memory_->release(chargedBytes_);
   }
@@ -96,7 +94,7 @@ class ModuleWriter final : public FileWriter, write_module::Host {
   }
 
   void write(std::string_view bytes) override {
-    if (file_) file_->append(bytes);
+    file_->append(bytes);
     bytes_ += bytes.size();
   }
 

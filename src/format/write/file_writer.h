@@ -20,6 +20,8 @@ struct FileWriterOptions {
   // Top-level columns that get Bloom filters.
   std::vector<std::string> bloomColumns;
   double bloomFalsePositives = 0.05;
+  // For ORC: the last second of 1969 can be stored only with a negative fraction, which Trino does not read.
+  bool negativeFractions = false;
   // For Parquet: all timestamps as INT96 and all decimals as bytes, which is what Hive 3 can read.
   bool legacyTypes = false;
   // The zone from which INT96 timestamps are turned into UTC.

@@ -20,7 +20,7 @@ FolderLock::FolderLock(const std::string& folder, Wait wait) {
   FolderLock attempt;
   attempt.descriptor_ = ::open(path->c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (attempt.descriptor_ < 0) {
-    if (errno == ENOENT) return;
+    if (errno == ENOENT || errno == ENOTDIR) return;
     fail(ErrorCode::kHiveFilesystemError, "Cannot lock folder '{}': {}", folder,
          std::generic_category().message(errno));
   }

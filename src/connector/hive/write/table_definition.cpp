@@ -318,7 +318,12 @@ HiveColumn defineColumn(const ColumnSchema& column, int timestampPrecision) {
          "Incorrect timestamp precision for {}; the configured precision is {}; column name: {}", type,
          kUnits[timestampPrecision / 3 - 1], name);
   });
-  return {name, hiveTypeName(column.type), column.comment};
+  std::string type = hiveTypeName(column.type);
+  // Hive has no text of length 0, which is the type of ''.
+  constexpr std::string_view kEmptyText = "char(0)";
+  for (size_t at = type.find(kEmptyText); at != std::string::npos; at = type.find(kEmptyText, at))
+    type.replace(at, kEmptyText.size(), "char(1)");
+  return {name, type, column.comment};
 }
 
 int timestampPrecisionOf(const TableRecord& table, const HiveSettings& settings) {

@@ -23,9 +23,14 @@ std::string workspacePrefix(const std::string& parent) { return joinPath(parent,
 std::string ownerPath(std::string_view folder) { return joinPath(journalFolder(folder), "owner"); }
 std::string draftName(const Workspace& workspace) { return "tmp_rubato_" + workspace.id(); }
 
+// In an object store, a killed process may leave the markers of empty folders.
+bool isTaken(const std::string& folder, const FileSystem& files) {
+  return files.find(folder) && (!isObjectStore(folder) || !files.listRecursively(folder).empty());
+}
+
 void markOwner(const std::string& folder, const Workspace& workspace, const FileSystem& files,
                IfExists ifExists) {
-  files.makeFolder(journalFolder(folder));
+  if (!isObjectStore(folder)) files.makeFolder(journalFolder(folder));
   files.publish(ownerPath(folder), workspace.id(), ifExists);
 }
 
@@ -38,9 +43,8 @@ void writePlan(const Workspace& workspace, const TableRecord& table, const Wareh
 // The mark of its owner goes last, so that this can be repeated.
 void removeFolder(const std::string& folder, const Workspace& workspace, const FileSystem& files) {
   if (!isObjectStore(folder)) return files.rename(folder, workspace.pathOf(kTableFolder), IfExists::kFail);
-  for (const FileEntry& entry : files.list(folder)) {
-    if (entry.path != journalFolder(folder)) files.remove(entry.path);
-  }
+  removeAllBut(journalFolder(folder), files);
+  removeAllBut(ownerPath(folder), files);
   files.remove(folder);
 }
 
@@ -54,16 +58,17 @@ bool isInUse(const std::string& folder, const std::string& database, const std::
   return usesFolder(name) || std::ranges::any_of(metastore.tables(database), usesFolder);
 }
 
-// The record waits in the workspace while the rest moves. If it is not there, the move has ended or not
-// begun.
+// While the rest moves, the record is in the workspace and nowhere else.
 void finishMove(const std::string& from, const std::string& to, const Workspace& workspace,
                 const FileSystem& files) {
-  if (!files.find(workspace.pathOf(kRecordFile))) return;
-  files.remove(joinPath(from, kRecordFile));
+  if (!files.find(workspace.pathOf(kRecordFile)) || files.find(joinPath(from, kRecordFile)) ||
+      files.find(joinPath(to, kRecordFile)))
+    return;
   const std::vector<FileEntry> entries = files.listRecursively(from);
   forEachFileTask(from, entries.size(), [&](size_t i) {
     files.rename(entries[i].path, to + entries[i].path.substr(from.size()), IfExists::kReplace);
   });
+  if (!isTaken(from, files)) files.remove(from);
   files.rename(workspace.pathOf(kRecordFile), joinPath(to, kRecordFile), IfExists::kReplace);
 }
 
@@ -148,7 +153,7 @@ class Creation final : public TableSink {
   void checkVacant() const {
     if (warehouse_.metastore.findTable(table_.database, table_.name))
       fail(ErrorCode::kAlreadyExists, "Table already exists: '{}.{}'", table_.database, table_.name);
-    if (warehouse_.files.find(folder())) {
+    if (isTaken(folder(), warehouse_.files)) {
       fail(ErrorCode::kHivePathAlreadyExists, "Target directory for table '{}.{}' already exists: {}",
            table_.database, table_.name, folder());
     }
@@ -258,7 +263,7 @@ void dropWithFolder(const TableRecord& table, const Warehouse& warehouse) {
 
 void renameByMoving(const TableRecord& table, const std::string& newFolder, const Warehouse& warehouse) {
   const std::string& folder = table.storage.location;
-  if (warehouse.files.find(newFolder))
+  if (isTaken(newFolder, warehouse.files))
     fail(ErrorCode::kHivePathAlreadyExists, "Target directory already exists: {}", newFolder);
   const Workspace workspace = openWorkspace(folder, warehouse);
   const JournalLine plan[] = {{std::string(kMoveStep), std::string(baseName(folder)), newFolder}};

@@ -49,6 +49,7 @@ FileWriterOptions fileOptions(const TableRecord& table, const Warehouse& warehou
   const std::optional<double> fpp =
       parseFloating(parameter(table.parameters, kOrcBloomFpp), Type::doublePrecision());
   if (fpp > 0 && fpp < 1) options.bloomFalsePositives = *fpp;
+  options.negativeFractions = warehouse.writing.recordsInFolders;
   // A Hive Metastore suggests readers as old as Hive 3.
   options.legacyTypes = warehouse.writing.thriftMetastore;
   if (!warehouse.reading.parquetTimeZone.empty())

@@ -70,7 +70,7 @@ Workspace::Workspace(const FileSystem& files, std::string path, std::string id)
 
 Workspace::Workspace(const FileSystem& files, const std::string& prefix)
     : files_(&files), id_(newStatementId()), path_(prefix + id_) {
-  files.makeFolder(path_);
+  if (!isObjectStore(path_)) files.makeFolder(path_);
   alive_ = FolderLock(path_);
   if (alive_.held()) return;
   const JournalLine process[] = {{processSpace(), fmt::to_string(::getpid())}};
@@ -102,6 +102,18 @@ void Workspace::writePlan(std::span<const JournalLine> plan) const {
 }
 
 std::vector<JournalLine> Workspace::readPlan() const { return readJournalFile(*files_, pathOf(kPlan)); }
+
+// What shows whether its process lives goes last.
+void Workspace::remove() const {
+  if (!alive_.held()) removeAllBut(pathOf(kProcess), *files_);
+  files_->remove(path_);
+}
+
+void removeAllBut(const std::string& path, const FileSystem& files) {
+  for (const FileEntry& entry : files.listNames(parentPath(path))) {
+    if (entry.path != path) files.remove(entry.path);
+  }
+}
 
 void tryToTidy(FunctionRef<void()> tidy) noexcept {
   const CurrentQueryScope uncancellable(nullptr);

@@ -32,7 +32,7 @@ class Workspace {
   // Before anything outside the workspace changes.
   void writePlan(std::span<const JournalLine> plan) const;
   std::vector<JournalLine> readPlan() const;
-  void remove() const { files_->remove(path_); }
+  void remove() const;
 
  private:
   Workspace(const FileSystem& files, std::string path, std::string id);
@@ -43,6 +43,9 @@ class Workspace {
   std::string path_;
   FolderLock alive_;
 };
+
+// Empties the folder around the path, but for the path itself.
+void removeAllBut(const std::string& path, const FileSystem& files);
 
 // For tidying up that a later statement can repeat: it cannot be cancelled, and its failure is no error.
 void tryToTidy(FunctionRef<void()> tidy) noexcept;

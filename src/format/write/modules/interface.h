@@ -5,9 +5,9 @@
 
 #include "format/write/file_writer.h"
 
-// liborc and libparquet bring dozens of libraries with them, which would slow every start. So each is linked
-// into a module that is loaded for the first file. A module calls only these interfaces and inline functions
-// of the program.
+// The encoders bring libraries with them, liborc over sixty, which would slow every start. So each is a
+// module that is loaded for the first file. A module calls only these interfaces and inline functions of the
+// program.
 namespace rubato::write_module {
 
 struct Field {
@@ -38,7 +38,7 @@ class Encoder {
   virtual void finish() = 0;
 };
 
-// A module exports one of these as kEntryName. The caller owns the encoder.
+// A module exports one of these as kEntryName. The caller owns the encoder, and the arguments outlive it.
 using Entry = Encoder*(Host& host, const std::vector<Field>& columns, const FileWriterOptions& options);
 inline constexpr const char* kEntryName = "rubatoMakeEncoder";
 

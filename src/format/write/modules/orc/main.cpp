@@ -70,7 +70,7 @@ std::unique_ptr<::orc::Type> orcType(const Field& field) {
   if (type.is(kMap)) return ::orc::createMapType(orcType(field.children[0]), orcType(field.children[1]));
   if (type.is(kDecimal)) return ::orc::createDecimalType(type.precision(), type.scale());
   if (type.isText() && type.length() != Type::kUnbounded)
-    return ::orc::createCharType(type.is(kChar) ? ::orc::CHAR : ::orc::VARCHAR, type.length());
+    return ::orc::createCharType(type.is(kChar) ? ::orc::CHAR : ::orc::VARCHAR, std::max(type.length(), 1));
   for (const auto& [kind, stored] : kPrimitives) {
     if (type.is(kind)) return ::orc::createPrimitiveType(stored);
   }
@@ -99,17 +99,19 @@ void copyValues(const Vector& leaf, Rows rows, Out* out) {
   forEachValue<T>(leaf, rows, [&](size_t i, T value) { out[i] = value; });
 }
 
-void fillTimestamps(const Vector& leaf, Rows rows, ::orc::TimestampVectorBatch& batch) {
+void fillTimestamps(const Vector& leaf, Rows rows, ::orc::TimestampVectorBatch& batch,
+                    const FileWriterOptions& options) {
   int64_t* seconds = batch.data.data();
   int64_t* nanos = batch.nanoseconds.data();
   const auto store = [&](size_t i, Timestamp time) {
     seconds[i] = floorDiv(time.micros, kMicrosPerSecond);
     nanos[i] = floorMod(time.micros, kMicrosPerSecond) * 1000 + time.picos / 1000;
     // Seconds before 1970 are stored rounded towards zero, so the last one needs a negative fraction.
-    if (seconds[i] == -1 && nanos[i] >= 1'000'000) {
-      seconds[i] = 0;
-      nanos[i] -= 1'000'000'000;
-    }
+    if (seconds[i] != -1 || nanos[i] < 1'000'000) return;
+    if (!options.negativeFractions)
+      throw std::range_error("Trino cannot read the last second of 1969 from ORC; use the format PARQUET");
+    seconds[i] = 0;
+    nanos[i] -= 1'000'000'000;
   };
   if (leaf.physical() == Physical::kInt64)
     return forEachValue<int64_t>(leaf, rows, [&](size_t i, int64_t micros) { store(i, {micros}); });
@@ -158,24 +160,25 @@ std::vector<uint32_t> fillNulls(const Vector& vector, Rows given, ::orc::ColumnV
   return rows;
 }
 
-void fill(const Vector& vector, Rows given, ::orc::ColumnVectorBatch& batch) {
+void fill(const Vector& vector, Rows given, ::orc::ColumnVectorBatch& batch,
+          const FileWriterOptions& options) {
   const std::vector<uint32_t> rows = fillNulls(vector, given, batch);
   const Vector& leaf = vector.leaf();
   const std::vector<VectorPtr>& children = leaf.children();
   const Type& type = vector.type();
   if (type.is(TypeKind::kRow)) {
     for (size_t i = 0; i < children.size(); ++i)
-      fill(*children[i], rows, *static_cast<::orc::StructVectorBatch&>(batch).fields[i]);
+      fill(*children[i], rows, *static_cast<::orc::StructVectorBatch&>(batch).fields[i], options);
   } else if (type.is(TypeKind::kArray)) {
     auto& list = static_cast<::orc::ListVectorBatch&>(batch);
-    fill(*children[0], fillOffsets(leaf, rows, list.offsets.data()), *list.elements);
+    fill(*children[0], fillOffsets(leaf, rows, list.offsets.data()), *list.elements, options);
   } else if (type.is(TypeKind::kMap)) {
     auto& map = static_cast<::orc::MapVectorBatch&>(batch);
     const std::vector<uint32_t> entries = fillOffsets(leaf, rows, map.offsets.data());
-    fill(*children[0], entries, *map.keys);
-    fill(*children[1], entries, *map.elements);
+    fill(*children[0], entries, *map.keys, options);
+    fill(*children[1], entries, *map.elements, options);
   } else if (type.is(TypeKind::kTimestamp)) {
-    fillTimestamps(leaf, rows, static_cast<::orc::TimestampVectorBatch&>(batch));
+    fillTimestamps(leaf, rows, static_cast<::orc::TimestampVectorBatch&>(batch), options);
   } else if (leaf.physical() == Physical::kString) {
     fillStrings(leaf, rows, static_cast<::orc::StringVectorBatch&>(batch));
   } else if (leaf.physical() == Physical::kInt128) {
@@ -194,7 +197,7 @@ void fill(const Vector& vector, Rows given, ::orc::ColumnVectorBatch& batch) {
 class LibraryEncoder final : public Encoder {
  public:
   LibraryEncoder(Host& host, const std::vector<Field>& columns, const FileWriterOptions& options)
-      : stream_(host), memory_(host), type_(structType(columns)) {
+      : options_(options), stream_(host), memory_(host), type_(structType(columns)) {
     // Each stream starts with a block of this size, and a statement may have many files open.
     constexpr uint64_t kMemoryBlock = 16 << 10;
     constexpr double kMostDistinctShare = 0.8;
@@ -221,13 +224,14 @@ class LibraryEncoder final : public Encoder {
     batch.resize(count);
     batch.numElements = count;
     std::memset(batch.notNull.data(), 1, count);
-    for (size_t i = 0; i < columns.size(); ++i) fill(*columns[i], rows, *batch.fields[i]);
+    for (size_t i = 0; i < columns.size(); ++i) fill(*columns[i], rows, *batch.fields[i], options_);
     writer_->add(batch);
   }
 
   void finish() override { writer_->close(); }
 
  private:
+  const FileWriterOptions& options_;
   HostStream stream_;
   HostMemory memory_;
   std::unique_ptr<::orc::Type> type_;

@@ -10,15 +10,15 @@ namespace rubato::write_module {
 // NULL and empty collection on the way down. These are the entries at one node of the type.
 struct Levels {
   // For each entry: how many of the optional and repeated nodes so far are there.
-  std::vector<int16_t> definitions;
+  std::vector<uint16_t> definitions;
   // For each entry: the depth of the collection in which it is a further element, or 0 for a row's first.
   // Empty outside collections.
-  std::vector<int16_t> repetitions;
+  std::vector<uint16_t> repetitions;
   // For each entry that reaches the node: its row in the node's vector.
   std::vector<uint32_t> rows;
   // The definition of such an entry, and how many collections lie around it.
-  int16_t definition = 0;
-  int16_t depth = 0;
+  uint16_t definition = 0;
+  uint16_t depth = 0;
 
   void start(Rows all) {
     definitions.assign(all.size(), 0);
@@ -38,15 +38,15 @@ struct Levels {
   // The same, and entries that are NULL stay behind.
   void enterOptional(const Vector& vector) {
     enterRequired(vector);
-    const int16_t above = definition++;
+    const uint16_t above = definition++;
     const uint8_t* nulls = vector.leaf().nulls();
     if (!nulls) {
-      for (int16_t& level : definitions) level += level == above;
+      for (uint16_t& level : definitions) level += level == above;
       return;
     }
     size_t next = 0;
     size_t kept = 0;
-    for (int16_t& level : definitions) {
+    for (uint16_t& level : definitions) {
       if (level != above) continue;
       const uint32_t row = rows[next++];
       const bool present = nulls[row] == 0;
@@ -66,8 +66,8 @@ struct Levels {
       elementCount += ranges[row].size;
       entryCount += std::max(ranges[row].size, 1U) - 1;
     }
-    Levels inner{.definition = static_cast<int16_t>(definition + 1),
-                 .depth = static_cast<int16_t>(depth + 1)};
+    Levels inner{.definition = static_cast<uint16_t>(definition + 1),
+                 .depth = static_cast<uint16_t>(depth + 1)};
     inner.definitions.assign(entryCount, inner.definition);
     inner.repetitions.assign(entryCount, inner.depth);
     inner.rows.resize(elementCount);

@@ -1,283 +1,291 @@
-#include <arrow/io/interfaces.h>
-#include <parquet/column_writer.h>
-#include <parquet/file_writer.h>
-
-#include "base/big_endian.h"
+// Writes Parquet, with data pages of version 1.
 #include "format/write/modules/interface.h"
+#include "format/write/modules/parquet/column_encoder.h"
 #include "format/write/modules/parquet/levels.h"
 #include "type/calendar.h"
 
 namespace rubato::write_module {
 namespace {
 
-namespace pq = ::parquet;
-using pq::LogicalType;
-using pq::Repetition;
-using pq::schema::GroupNode;
-using pq::schema::NodePtr;
-
+constexpr std::string_view kMagic = "PAR1";
 constexpr int64_t kGroupRows = 1 << 20;
+constexpr int kElement = ThriftWriter::kElement;
 
-class HostStream final : public arrow::io::OutputStream {
- public:
-  explicit HostStream(Host& host) : host_(host) {}
+enum Repetition : uint8_t { kRequired, kOptional, kRepeated };
 
-  arrow::Status Close() override { return {}; }
-  bool closed() const override { return false; }
-  arrow::Result<int64_t> Tell() const override { return length_; }
-
-  // A failure is held back, since the library is not ready for exceptions from a stream.
-  arrow::Status Write(const void* data, int64_t count) override {
-    constexpr size_t kSmallWrite = 64 << 10;
-    const std::string_view bytes(static_cast<const char*>(data), count);
-    length_ += count;
-    if (bytes.size() < kSmallWrite) {
-      pending_ += bytes;
-      return {};
-    }
-    try {
-      drain();
-      host_.write(bytes);
-    } catch (...) {
-      failure_ = std::current_exception();
-    }
-    return {};
-  }
-
-  void drain() {
-    if (failure_) std::rethrow_exception(failure_);
-    host_.write(std::exchange(pending_, {}));
-  }
-
- private:
-  Host& host_;
-  int64_t length_ = 0;
-  std::string pending_;
-  std::exception_ptr failure_;
-};
-
-struct StoredType {
-  pq::Type::type physical;
-  std::shared_ptr<const LogicalType> logical = LogicalType::None();
-  int width = -1;
-};
-
-StoredType storedDecimal(const Type& type, bool legacy) {
-  const auto logical = LogicalType::Decimal(type.precision(), type.scale());
-  if (!legacy && type.precision() <= Type::kMaxShortDecimalPrecision)
-    return {type.precision() <= 9 ? pq::Type::INT32 : pq::Type::INT64, logical};
-  int width = 1;
-  while (kPowersOfTen[type.precision()] >> (8 * width - 1) != 0) ++width;
-  return {pq::Type::FIXED_LEN_BYTE_ARRAY, logical, width};
-}
-
-StoredType storedType(const Type& type, bool legacy) {
-  using Unit = LogicalType::TimeUnit;
+// Also gives the width.
+std::pair<Stored, uint32_t> storedType(const Type& type, bool legacy) {
   switch (type.kind()) {
     case TypeKind::kBoolean:
-      return {pq::Type::BOOLEAN};
+      return {Stored::kBoolean, 1};
     case TypeKind::kTinyint:
     case TypeKind::kSmallint:
-      return {pq::Type::INT32, LogicalType::Int(type.is(TypeKind::kTinyint) ? 8 : 16, true)};
     case TypeKind::kInteger:
-      return {pq::Type::INT32};
+    case TypeKind::kDate:
+      return {Stored::kInt32, 4};
     case TypeKind::kBigint:
-      return {pq::Type::INT64};
+      return {Stored::kInt64, 8};
     case TypeKind::kReal:
-      return {pq::Type::FLOAT};
+      return {Stored::kFloat, 4};
     case TypeKind::kDouble:
-      return {pq::Type::DOUBLE};
-    case TypeKind::kDecimal:
-      return storedDecimal(type, legacy);
+      return {Stored::kDouble, 8};
+    case TypeKind::kDecimal: {
+      if (!legacy && type.precision() <= 9) return {Stored::kInt32, 4};
+      if (!legacy && type.precision() <= Type::kMaxShortDecimalPrecision) return {Stored::kInt64, 8};
+      uint32_t width = 1;
+      while (kPowersOfTen[type.precision()] >> (8 * width - 1) != 0) ++width;
+      return {Stored::kFixedBytes, width};
+    }
     case TypeKind::kChar:
     case TypeKind::kVarchar:
-      return {pq::Type::BYTE_ARRAY, LogicalType::String()};
     case TypeKind::kVarbinary:
-      return {pq::Type::BYTE_ARRAY};
-    case TypeKind::kDate:
-      return {pq::Type::INT32, LogicalType::Date()};
+      return {Stored::kBytes, 0};
     case TypeKind::kTimestamp:
       // Nanoseconds in 64 bits would span only the years 1677 to 2262.
-      if (legacy || type.precision() > Type::kMaxShortTimestampPrecision) return {pq::Type::INT96};
-      return {pq::Type::INT64,
-              LogicalType::Timestamp(false, type.precision() <= 3 ? Unit::MILLIS : Unit::MICROS)};
+      if (legacy || type.precision() > Type::kMaxShortTimestampPrecision) return {Stored::kInt96, 12};
+      return {Stored::kInt64, 8};
     default:
       throw std::invalid_argument("Parquet has no such type");
   }
 }
 
-NodePtr schemaNode(const Field& field, const std::string& name, bool legacy,
-                   Repetition::type repetition = Repetition::OPTIONAL) {
-  const std::vector<Field>& parts = field.children;
-  if (field.type.is(TypeKind::kArray)) {
-    const NodePtr list =
-        GroupNode::Make("list", Repetition::REPEATED, {schemaNode(parts[0], "element", legacy)});
-    return GroupNode::Make(name, repetition, {list}, LogicalType::List());
+bool inMilliseconds(const Type& type) { return type.is(TypeKind::kTimestamp) && type.precision() <= 3; }
+
+// The old and the new kind of annotation, in fields 6 to 10 of a schema's element.
+void annotate(ThriftWriter& out, const Type& type, Stored stored) {
+  const auto plainly = [&](int converted, int logical) {
+    out.int32(6, converted).begin(10).begin(logical).end().end();
+  };
+  if (type.isText()) return plainly(0, 1);
+  if (type.is(TypeKind::kMap)) return plainly(1, 2);
+  if (type.is(TypeKind::kArray)) return plainly(3, 3);
+  if (type.is(TypeKind::kDate)) return plainly(6, 6);
+  if (type.is(TypeKind::kDecimal)) {
+    out.int32(6, 5).int32(7, type.scale()).int32(8, type.precision());
+    out.begin(10).begin(5).int32(1, type.scale()).int32(2, type.precision()).end().end();
+  } else if (type.is(TypeKind::kTinyint) || type.is(TypeKind::kSmallint)) {
+    const bool tiny = type.is(TypeKind::kTinyint);
+    out.int32(6, tiny ? 15 : 16).begin(10).begin(10).byte(1, tiny ? 8 : 16).boolean(2, true).end().end();
+  } else if (type.is(TypeKind::kTimestamp) && stored == Stored::kInt64) {
+    out.begin(10)
+        .begin(8)
+        .boolean(1, false)
+        .begin(2)
+        .begin(inMilliseconds(type) ? 1 : 2)
+        .end()
+        .end()
+        .end()
+        .end();
   }
-  if (field.type.is(TypeKind::kMap)) {
-    const NodePtr entries = GroupNode::Make(
-        "key_value", Repetition::REPEATED,
-        {schemaNode(parts[0], "key", legacy, Repetition::REQUIRED), schemaNode(parts[1], "value", legacy)});
-    return GroupNode::Make(name, repetition, {entries}, LogicalType::Map());
-  }
-  if (field.type.is(TypeKind::kRow)) {
-    pq::schema::NodeVector nodes;
-    for (const Field& part : parts) nodes.push_back(schemaNode(part, part.name, legacy));
-    return GroupNode::Make(name, repetition, nodes);
-  }
-  const StoredType stored = storedType(field.type, legacy);
-  return pq::schema::PrimitiveNode::Make(name, repetition, stored.logical, stored.physical, stored.width);
 }
 
-std::shared_ptr<pq::WriterProperties> propertiesOf(const std::vector<Field>& columns,
-                                                   const FileWriterOptions& options) {
-  pq::WriterProperties::Builder builder;
-  builder.write_batch_size(kBatchRows)
-      ->enable_write_page_index()
-      ->set_size_statistics_level(pq::SizeStatisticsLevel::None);
-  if (options.codec == Codec::kSnappy) builder.compression(arrow::Compression::SNAPPY);
-  if (options.codec == Codec::kZstd) builder.compression(arrow::Compression::ZSTD);
-  if (options.codec == Codec::kGzip) builder.compression(arrow::Compression::GZIP)->compression_level(1);
-  for (const Field& column : columns) {
-    if (column.manyValues) builder.disable_dictionary(column.name);
-    if (column.bloomFilter && !column.type.is(TypeKind::kBoolean))
-      builder.enable_bloom_filter(column.name, {.ndv = kGroupRows, .fpp = options.bloomFalsePositives});
-  }
-  return builder.build();
-}
-
-class LibraryEncoder final : public Encoder {
+class FileEncoder final : public Encoder {
  public:
-  LibraryEncoder(Host& host, const std::vector<Field>& columns, const FileWriterOptions& options)
-      : host_(host), stream_(std::make_shared<HostStream>(host)), groupBytes_(options.groupBytes) {
-    pq::schema::NodeVector nodes;
-    for (const Field& column : columns) nodes.push_back(schemaNode(column, column.name, options.legacyTypes));
-    const auto schema =
-        std::static_pointer_cast<GroupNode>(GroupNode::Make("schema", Repetition::REQUIRED, nodes));
-    writer_ = pq::ParquetFileWriter::Open(stream_, schema, propertiesOf(columns, options));
+  FileEncoder(Host& host, const std::vector<Field>& columns, const FileWriterOptions& options)
+      : host_(host), options_(options) {
+    beginElement().binary(4, "schema").int32(5, columns.size()).end();
+    for (const Field& column : columns) {
+      const bool filtered = column.bloomFilter && !column.type.is(TypeKind::kBoolean);
+      addField(
+          column, column.name, kOptional,
+          {.dictionary = !column.manyValues, .falsePositives = filtered ? options.bloomFalsePositives : 0});
+    }
+    put(kMagic);
   }
 
   void append(std::span<const VectorPtr> columns, Rows rows) override {
-    if (!group_) group_ = writer_->AppendBufferedRowGroup();
-    nextLeaf_ = 0;
+    nextColumn_ = 0;
     for (const VectorPtr& column : columns) {
       levels_.start(rows);
       levels_.enterOptional(*column);
-      write(column->leaf(), levels_);
+      write(*column, levels_);
     }
-    const pq::RowGroupWriter::BufferedStats open = group_->estimated_buffered_stats();
-    setHeldBytes(group_->total_compressed_bytes() + group_->total_compressed_bytes_written() +
-                 open.value_bytes + open.dict_bytes);
-    if (heldBytes_ < groupBytes_ && group_->num_rows() < kGroupRows) return;
-    std::exchange(group_, nullptr)->Close();
-    setHeldBytes(0);
-    stream_->drain();
+    groupRows_ += rows.size();
+    size_t bytes = 0;
+    for (const auto& column : columns_) bytes += column->heldBytes();
+    setHeldBytes(bytes);
+    if (bytes >= options_.groupBytes || groupRows_ >= kGroupRows) finishGroup();
   }
 
   void finish() override {
-    writer_->Close();
-    stream_->drain();
+    if (groupRows_ > 0) finishGroup();
+    ByteSink footer;
+    ThriftWriter out(footer);
+    out.int32(1, 1).list(2, ThriftWriter::kStruct, elementCount_);
+    footer.append(elements_.view());
+    out.int64(3, rows_).list(4, ThriftWriter::kStruct, groupCount_);
+    footer.append(groups_.view());
+    out.binary(6, "rubato version " RUBATO_VERSION).list(7, ThriftWriter::kStruct, columns_.size());
+    // Each is ordered as its type is.
+    for (size_t i = 0; i < columns_.size(); ++i) out.begin(kElement).begin(1).end().end();
+    out.end();
+    footer.appendNumber(footer.size(), sizeof(uint32_t));
+    footer.append(kMagic);
+    put(footer.view());
   }
 
  private:
+  ThriftWriter beginElement() {
+    ++elementCount_;
+    return ThriftWriter(elements_);
+  }
+
+  // `leaf` describes the way down to the field.
+  void addField(const Field& field, const std::string& name, Repetition repetition, Leaf leaf) {
+    const Type& type = field.type;
+    const std::vector<Field>& parts = field.children;
+    leaf.path.push_back(name);
+    leaf.definition += repetition == kOptional;
+    if (!type.isNested()) return addScalar(type, repetition, std::move(leaf));
+    ThriftWriter group = beginElement();
+    annotate(group.int32(3, repetition).binary(4, name).int32(5, type.is(TypeKind::kRow) ? parts.size() : 1),
+             type, leaf.stored);
+    group.end();
+    if (type.is(TypeKind::kRow)) {
+      for (const Field& part : parts) addField(part, part.name, kOptional, leaf);
+      return;
+    }
+    const bool isMap = type.is(TypeKind::kMap);
+    beginElement()
+        .int32(3, kRepeated)
+        .binary(4, leaf.path.emplace_back(isMap ? "key_value" : "list"))
+        .int32(5, parts.size())
+        .end();
+    ++leaf.definition;
+    ++leaf.depth;
+    if (isMap) addField(parts.front(), "key", kRequired, leaf);
+    addField(parts.back(), isMap ? "value" : "element", kOptional, leaf);
+  }
+
+  void addScalar(const Type& type, Repetition repetition, Leaf leaf) {
+    std::tie(leaf.stored, leaf.width) = storedType(type, options_.legacyTypes);
+    leaf.dictionary &= leaf.stored != Stored::kBoolean;
+    ThriftWriter element = beginElement();
+    element.int32(1, static_cast<int>(leaf.stored));
+    if (leaf.stored == Stored::kFixedBytes) element.int32(2, leaf.width);
+    annotate(element.int32(3, repetition).binary(4, leaf.path.back()), type, leaf.stored);
+    element.end();
+    if (leaf.stored == Stored::kBytes) return addColumn<StringView>(std::move(leaf));
+    leaf.width > 8 || leaf.stored == Stored::kFixedBytes ? addColumn<Int128>(std::move(leaf))
+                                                         : addColumn<int64_t>(std::move(leaf));
+  }
+
+  template <typename T>
+  void addColumn(Leaf leaf) {
+    columns_.push_back(std::make_unique<TypedEncoder<T>>(std::move(leaf), options_.codec));
+  }
+
+  // The levels have entered the vector.
+  void write(const Vector& vector, const Levels& levels) {
+    const Type& type = vector.type();
+    if (!type.isNested()) return writeScalars(vector, {levels.definitions, levels.repetitions, levels.rows});
+    const std::vector<VectorPtr>& parts = vector.leaf().children();
+    Levels inner = type.is(TypeKind::kRow) ? levels : levels.elementsOf(vector.leaf());
+    const auto writePart = [&](size_t i, Levels part) {
+      type.is(TypeKind::kMap) && i == 0 ? part.enterRequired(*parts[i]) : part.enterOptional(*parts[i]);
+      write(*parts[i], part);
+    };
+    for (size_t i = 0; i + 1 < parts.size(); ++i) writePart(i, inner);
+    writePart(parts.size() - 1, std::move(inner));
+  }
+
+  template <typename Out, typename In, typename Convert = std::identity>
+  void writeAs(const Vector& vector, Entries entries, Convert convert = {}) {
+    const In* values = vector.leaf().values<In>();
+    static_cast<TypedEncoder<Out>&>(*columns_[nextColumn_++])
+        .append(vector, entries, [=](uint32_t row) -> Out { return convert(values[row]); });
+  }
+
+  void writeScalars(const Vector& vector, Entries entries) {
+    const bool isLong = vector.leaf().physical() == Physical::kInt128;
+    switch (columns_[nextColumn_]->leaf().stored) {
+      case Stored::kBoolean:
+        return writeAs<int64_t, uint8_t>(vector, entries);
+      case Stored::kInt32:
+      case Stored::kInt64:
+        if (!inMilliseconds(vector.type())) return writeAs<int64_t, int64_t>(vector, entries);
+        return writeAs<int64_t, int64_t>(vector, entries,
+                                         [](int64_t micros) { return micros / kMicrosPerMilli; });
+      case Stored::kInt96:
+        if (!isLong)
+          return writeAs<Int128, int64_t>(vector, entries, [&](int64_t micros) { return toInt96({micros}); });
+        return writeAs<Int128, Int128>(vector, entries,
+                                       [&](Int128 picos) { return toInt96(Timestamp::fromPicos(picos)); });
+      case Stored::kFloat:
+        return writeAs<int64_t, double>(
+            vector, entries, [](double value) { return std::bit_cast<int32_t>(static_cast<float>(value)); });
+      case Stored::kDouble:
+        return writeAs<int64_t, double>(vector, entries,
+                                        [](double value) { return std::bit_cast<int64_t>(value); });
+      case Stored::kBytes:
+        return writeAs<StringView, StringView>(vector, entries);
+      case Stored::kFixedBytes:
+        return isLong ? writeAs<Int128, Int128>(vector, entries) : writeAs<Int128, int64_t>(vector, entries);
+    }
+  }
+
+  // The nanoseconds of the day, and above them the Julian day.
+  Int128 toInt96(Timestamp time) const {
+    constexpr int64_t kJulianDayOf1970 = 2'440'588;
+    time.micros -= host_.zoneOffset(floorDiv(time.micros, kMicrosPerSecond)) * kMicrosPerSecond;
+    return Int128{time.days() + kJulianDayOf1970} << 64 | (time.microsOfDay() * 1000 + time.picos / 1000);
+  }
+
+  // The group's Bloom filters and page indexes follow its pages.
+  void finishGroup() {
+    const int64_t start = position_;
+    int64_t plainBytes = 0;
+    std::vector<std::unique_ptr<Chunk>> chunks;
+    for (const auto& column : columns_) {
+      Chunk& chunk = *chunks.emplace_back(column->finish());
+      for (const std::string_view pages : chunk.placePages(position_)) put(pages);
+      plainBytes += chunk.plainBytes();
+    }
+    ByteSink indexes;
+    ThriftWriter out(groups_);
+    out.list(1, ThriftWriter::kStruct, chunks.size());
+    for (const auto& chunk : chunks) {
+      chunk->writeIndexes(indexes, position_);
+      chunk->describe(out);
+    }
+    out.int64(2, plainBytes).int64(3, groupRows_).int64(5, start).int64(6, position_ - start).end();
+    put(indexes.view());
+    ++groupCount_;
+    rows_ += std::exchange(groupRows_, 0);
+    setHeldBytes(0);
+  }
+
+  void put(std::string_view bytes) {
+    host_.write(bytes);
+    position_ += bytes.size();
+  }
+
   void setHeldBytes(int64_t bytes) {
     host_.chargeMemory(bytes - heldBytes_);
     heldBytes_ = bytes;
   }
 
-  void write(const Vector& leaf, const Levels& levels) {
-    const std::vector<VectorPtr>& parts = leaf.children();
-    if (!leaf.type().isNested()) return writeScalars(leaf, levels, *group_->column(nextLeaf_++));
-    const Levels inner = leaf.type().is(TypeKind::kRow) ? levels : levels.elementsOf(leaf);
-    for (size_t i = 0; i < parts.size(); ++i) {
-      Levels part = inner;
-      leaf.type().is(TypeKind::kMap) && i == 0 ? part.enterRequired(*parts[i])
-                                               : part.enterOptional(*parts[i]);
-      write(parts[i]->leaf(), part);
-    }
-  }
-
-  template <typename Stored, typename T, typename Convert = std::identity>
-  void writeAs(const Vector& leaf, const Levels& levels, pq::ColumnWriter& column, Convert convert = {}) {
-    using Out = Stored::c_type;
-    values_.resize(std::max(values_.size(), (levels.rows.size() + 1) * sizeof(Out)));
-    auto* out = reinterpret_cast<Out*>(values_.data());
-    const T* in = leaf.values<T>();
-    for (size_t i = 0; const uint32_t row : levels.rows) out[i++] = convert(in[row]);
-    static_cast<pq::TypedColumnWriter<Stored>&>(column).WriteBatch(
-        levels.definitions.size(), levels.definitions.data(), levels.repetitions.data(), out);
-  }
-
-  void writeScalars(const Vector& leaf, const Levels& levels, pq::ColumnWriter& column) {
-    const Type& type = leaf.type();
-    const bool isLong = leaf.physical() == Physical::kInt128;
-    switch (column.type()) {
-      case pq::Type::BOOLEAN:
-        return writeAs<pq::BooleanType, uint8_t>(leaf, levels, column);
-      case pq::Type::INT32:
-        return writeAs<pq::Int32Type, int64_t>(leaf, levels, column);
-      case pq::Type::INT64:
-        if (!type.is(TypeKind::kTimestamp) || type.precision() > 3)
-          return writeAs<pq::Int64Type, int64_t>(leaf, levels, column);
-        return writeAs<pq::Int64Type, int64_t>(leaf, levels, column,
-                                               [](int64_t micros) { return micros / kMicrosPerMilli; });
-      case pq::Type::INT96:
-        if (!isLong)
-          return writeAs<pq::Int96Type, int64_t>(leaf, levels, column,
-                                                 [&](int64_t micros) { return toInt96({micros}); });
-        return writeAs<pq::Int96Type, Int128>(
-            leaf, levels, column, [&](Int128 picos) { return toInt96(Timestamp::fromPicos(picos)); });
-      case pq::Type::FLOAT:
-        return writeAs<pq::FloatType, double>(leaf, levels, column);
-      case pq::Type::DOUBLE:
-        return writeAs<pq::DoubleType, double>(leaf, levels, column);
-      case pq::Type::BYTE_ARRAY:
-        return writeAs<pq::ByteArrayType, StringView>(leaf, levels, column, [](const StringView& text) {
-          return pq::ByteArray(text.size(), reinterpret_cast<const uint8_t*>(text.data()));
-        });
-      default:
-        return isLong ? writeDecimalBytes<Int128>(leaf, levels, column)
-                      : writeDecimalBytes<int64_t>(leaf, levels, column);
-    }
-  }
-
-  template <typename T>
-  void writeDecimalBytes(const Vector& leaf, const Levels& levels, pq::ColumnWriter& column) {
-    std::string digits(levels.rows.size() * sizeof(T), '\0');
-    char* end = digits.data();
-    const int width = column.descr()->type_length();
-    writeAs<pq::FLBAType, T>(leaf, levels, column, [&](T value) {
-      writeBigEndian(value, end);
-      end += sizeof(T);
-      return pq::FLBA(reinterpret_cast<const uint8_t*>(end - width));
-    });
-  }
-
-  // The nanoseconds of the day, then the Julian day.
-  pq::Int96 toInt96(Timestamp time) const {
-    constexpr int64_t kJulianDayOf1970 = 2'440'588;
-    time.micros -= host_.zoneOffset(floorDiv(time.micros, kMicrosPerSecond)) * kMicrosPerSecond;
-    const uint64_t nanos = time.microsOfDay() * 1000 + time.picos / 1000;
-    return {{static_cast<uint32_t>(nanos), static_cast<uint32_t>(nanos >> 32),
-             static_cast<uint32_t>(time.days() + kJulianDayOf1970)}};
-  }
-
   Host& host_;
-  std::shared_ptr<HostStream> stream_;
-  int64_t groupBytes_;
-  std::unique_ptr<pq::ParquetFileWriter> writer_;
-  pq::RowGroupWriter* group_ = nullptr;
-  int64_t heldBytes_ = 0;
-  int nextLeaf_ = 0;
+  const FileWriterOptions& options_;
+  std::vector<std::unique_ptr<ColumnEncoder>> columns_;
+  size_t nextColumn_ = 0;
   Levels levels_;
-  std::vector<char> values_;
+  int64_t position_ = 0;
+  int64_t heldBytes_ = 0;
+  int64_t groupRows_ = 0;
+  int64_t rows_ = 0;
+  // The two long lists of the footer.
+  ByteSink elements_;
+  size_t elementCount_ = 0;
+  ByteSink groups_;
+  size_t groupCount_ = 0;
 };
 
 }  // namespace
 
 extern "C" Encoder* rubatoMakeEncoder(Host& host, const std::vector<Field>& columns,
                                       const FileWriterOptions& options) {
-  return new LibraryEncoder(host, columns, options);
+  return new FileEncoder(host, columns, options);
 }
 
 }  // namespace rubato::write_module
