@@ -144,10 +144,10 @@ def running_postgres() -> Iterator[Postgres]:
             "ssl_key_file": certificate.with_suffix(".key"),
             "timezone": "Asia/Tokyo",
         }
-        command = [installed("bin/postgres"), "-D", "data", *(f"--{k}={v}" for k, v in settings.items())]
+        command = [str(installed("bin/postgres")), "-D", "data", *(f"--{k}={v}" for k, v in settings.items())]
 
         def ready() -> bool:
-            probe = [installed("bin/pg_isready"), "-q", "-h", HOST, "-p", str(port), "-U", USER]
+            probe = [str(installed("bin/pg_isready")), "-q", "-h", HOST, "-p", str(port), "-U", USER]
             return subprocess.run(probe, env={}).returncode == 0
 
         with space.serve(command, ready, stop=signal.SIGQUIT) as process:

@@ -1,4 +1,4 @@
-"""Columns of every type, with odd values. Each becomes a table `shop.type_NAME` with the columns `id` and `v`."""
+"""Columns of every type, with odd values. Each becomes the column `v` of a table `shop.type_NAME`."""
 
 from database_servers import Database
 

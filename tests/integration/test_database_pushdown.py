@@ -17,7 +17,7 @@ NO_PUSHDOWN = {"pushdown_filter_enabled": "false"}
 
 
 class Shop:
-    """Rubato's server, with the catalogs `postgresql` and `mysql`."""
+    """The schema `shop` of one catalog."""
 
     def __init__(self, server: Server, catalog: str) -> None:
         self.pushing = server.cursor(catalog=catalog, schema="shop")
@@ -36,7 +36,7 @@ class Shop:
         """The queries that are sent, without quotes around names."""
         plan = "\n".join(row[0] for row in self.pushing.execute(f"{explain} {sql}").fetchall())
         lines = plan.replace('"', "").replace("`", "").splitlines()
-        return [line.partition("remote: ")[2].partition("  ")[0] for line in lines if "remote: " in line]
+        return [line.partition("Remote query: ")[2] for line in lines if "Remote query: " in line]
 
 
 @pytest.fixture(scope="module")
@@ -109,11 +109,12 @@ def test_runtime_filters_reach_the_database(shop: Shop) -> None:
 
 def test_estimates_are_the_databases(shop: Shop) -> None:
     plan = shop.pushing.execute("EXPLAIN SELECT id FROM customers WHERE region = 1").fetchall()
-    assert "~40 rows" in str(plan)
+    assert "rows: 40 " in str(plan)
 
 
 def test_one_query_joins_both_databases(server: Server) -> None:
-    sql = """SELECT n.name, count(*) FROM postgresql.shop.orders JOIN mysql.shop.customers c ON customer = c.id
+    sql = """SELECT n.name, count(*) FROM postgresql.shop.orders
+        JOIN mysql.shop.customers c ON customer = c.id
         JOIN tpch.tiny.nation n ON region = nationkey WHERE region < 2 GROUP BY 1 ORDER BY 1"""
     assert server.rows(sql) == [["ALGERIA", 480], ["ARGENTINA", 480]]
 
@@ -178,3 +179,33 @@ def test_long_texts_sort_by_all_of_their_bytes(shop: Shop, database: Database) -
     database.run(f"CREATE TABLE essays (id integer, s text); INSERT INTO essays VALUES {rows}")
     assert shop.values("SELECT id FROM essays ORDER BY s LIMIT 1") == [2]
     assert shop.values("SELECT count(*) FROM essays GROUP BY s") == [1, 1, 2]
+
+
+def test_uuids(server: Server, postgres: Postgres) -> None:
+    low, high = "7" + "0" * 31, "8" + "0" * 31
+    postgres.run(
+        f"CREATE TABLE uuids (id integer, u uuid); INSERT INTO uuids VALUES (1, '{low}'), (2, '{high}')"
+    )
+    shop = Shop(server, "postgresql")
+    sql = "SELECT id FROM uuids WHERE u = UUID '80000000-0000-0000-0000-000000000000'"
+    assert "AS uuid" in shop.remote(sql)[0]
+    assert shop.values(sql) == [2]
+    assert shop.values("SELECT CAST(max(u) AS varchar) FROM uuids") == [
+        "80000000-0000-0000-0000-000000000000"
+    ]
+
+
+@pytest.mark.parametrize(("behavior", "nulls", "early"), [("CONVERT_TO_NULL", [1], []), ("ROUND", [], [1])])
+def test_zero_dates_are_filtered_as_they_are_read(
+    mysql: MySql, rubato_with: Callable[..., Rubato], behavior: str, nulls: list[int], early: list[int]
+) -> None:
+    mysql.run(
+        """SET sql_mode = ''; DROP TABLE IF EXISTS zeros; CREATE TABLE zeros (id integer, d date NOT NULL);
+        INSERT INTO zeros VALUES (1, '0000-00-00'), (2, '2024-02-29')"""
+    )
+    url = {"connection-url": f"{mysql.url}?zeroDateTimeBehavior={behavior}"}
+    with rubato_with(db=mysql.properties | url).serve() as server:
+        shop = Shop(server, "db")
+        assert shop.values("SELECT id FROM zeros WHERE d IS NULL") == nulls
+        assert shop.values("SELECT id FROM zeros WHERE d < DATE '2000-01-01'") == early
+        assert shop.values("SELECT id FROM zeros ORDER BY d LIMIT 1") == (early or [2])

@@ -99,9 +99,10 @@ class Generator:
         table = self.rng.choice(tables)
         if self.rng.random() < 0.7:
             return column
+        otherwise = self.rng.choice([other, "NULL"])
         forms = [
             f"coalesce({column}, {self.rng.choice([other, self.literal(family)])})",
-            f"CASE WHEN {self.predicate(tables, 0)} THEN {column} ELSE {self.rng.choice([other, 'NULL'])} END",
+            f"CASE WHEN {self.predicate(tables, 0)} THEN {column} ELSE {otherwise} END",
         ]
         if family == "number":
             forms += [f"{table}.i / 2", f"{table}.u % 3", f"{table}.d * {table}.u", f"{table}.i - {table}.w"]

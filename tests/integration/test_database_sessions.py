@@ -29,11 +29,11 @@ def create_sleeping_view(database: Database, name: str) -> None:
 
 
 def create_endless_view(database: Database, name: str) -> None:
-    """It has ten billion rows, which come at once."""
-    digits = ", ".join(f"({i})" for i in range(100))
-    tables = ", ".join(f"{name}_digits t{i}" for i in range(5))
+    """It has eight billion rows, which come at once."""
+    numbers = ", ".join(f"({i})" for i in range(2000))
+    tables = ", ".join(f"{name}_numbers t{i}" for i in range(3))
     database.run(
-        f"""CREATE TABLE {name}_digits (n integer); INSERT INTO {name}_digits VALUES {digits};
+        f"""CREATE TABLE {name}_numbers (n integer); INSERT INTO {name}_numbers VALUES {numbers};
         CREATE VIEW {name} AS SELECT t0.n FROM {tables}"""
     )
 
@@ -95,8 +95,10 @@ def test_a_table_altered_after_planning(postgres: Postgres, rubato_with: Configu
     """The view is read first, and alters the table through a second session."""
     login = f"host={HOST} port={postgres.port} dbname=postgres user={USER} password={PASSWORD}"
     postgres.run(
-        f"""CREATE EXTENSION dblink; CREATE TABLE altered AS SELECT generate_series(1, 1000) a; ANALYZE altered;
-        CREATE VIEW altering AS SELECT length(dblink_exec('{login}', 'ALTER TABLE shop.altered ALTER a TYPE real')) a"""
+        f"""CREATE EXTENSION dblink; CREATE TABLE altered AS SELECT generate_series(1, 1000) a;
+        ANALYZE altered;
+        CREATE VIEW altering AS
+        SELECT length(dblink_exec('{login}', 'ALTER TABLE shop.altered ALTER a TYPE real')) a"""
     )
     rubato = rubato_with(db=postgres.properties, other=postgres.properties)
     sql = "SELECT * FROM db.shop.altered JOIN other.shop.altering USING (a)"
@@ -106,7 +108,7 @@ def test_a_table_altered_after_planning(postgres: Postgres, rubato_with: Configu
 def test_a_parallel_scan_sees_one_moment(postgres: Postgres, rubato_with: Configure) -> None:
     """Rows move from the first pages to the last while it runs."""
     postgres.run(
-        """CREATE TABLE moving (id integer PRIMARY KEY, s text) WITH (fillfactor = 100, autovacuum_enabled = off);
+        """CREATE TABLE moving (id integer PRIMARY KEY, s text) WITH (autovacuum_enabled = off);
         INSERT INTO moving SELECT i, repeat('x', 1000) FROM generate_series(1, 10000) i"""
     )
     moves = "".join(f"UPDATE moving SET s = repeat('y', 1000) WHERE id = {7 * i};" for i in range(1, 1400))
@@ -122,6 +124,30 @@ def test_a_parallel_scan_sees_one_moment(postgres: Postgres, rubato_with: Config
         assert 2 <= int(postgres.run(sessions)[0]) <= 4
 
 
+def test_a_parallel_scan_of_partitions(postgres: Postgres, rubato_with: Configure) -> None:
+    postgres.run(
+        """CREATE TABLE parted (i integer, s text) PARTITION BY RANGE (i);
+        CREATE TABLE small_part PARTITION OF parted FOR VALUES FROM (0) TO (100);
+        CREATE TABLE large_part PARTITION OF parted DEFAULT;
+        INSERT INTO parted SELECT i, repeat('x', 1000) FROM generate_series(1, 10000) i"""
+    )
+    with rubato_with(db=postgres.properties).serve("--threads", "2") as server:
+        cursor = server.cursor()
+        assert cursor.execute("SELECT sum(abs(i)) FROM db.shop.parted WHERE i > 1").fetchall() == [[50004999]]
+        assert cursor.stats["totalSplits"] == 2
+
+
+@pytest.mark.parametrize("sessions", [1, 2])
+def test_a_parallel_scan_with_few_sessions(postgres: Postgres, rubato_with: Configure, sessions: int) -> None:
+    user = f"limited_to_{sessions}"
+    postgres.run(
+        f"""CREATE TABLE IF NOT EXISTS wide AS SELECT i, repeat('x', 1000) s FROM generate_series(1, 10000) i;
+        CREATE USER {user} PASSWORD '{PASSWORD}' CONNECTION LIMIT {sessions} IN ROLE pg_read_all_data"""
+    )
+    rubato = rubato_with(db=postgres.properties | {"connection-user": user})
+    assert rubato.lines("SELECT sum(abs(i)) FROM db.shop.wide", "--threads", "4") == ["50005000"]
+
+
 def test_cancelling_reaches_the_database(database: Database, rubato_with: Configure) -> None:
     create_sleeping_view(database, "sleepy")
     with rubato_with(db=database.properties).serve() as server:
@@ -132,10 +158,20 @@ def test_cancelling_reaches_the_database(database: Database, rubato_with: Config
         eventually(lambda: not database.busy_sessions("nap%sleepy"))
 
 
+def test_a_server_that_stops_answering(database: Database, rubato_with: Configure) -> None:
+    create_sleeping_view(database, "mute")
+    limit = 1000 if database.connector == "mysql" else 1
+    rubato = rubato_with(db=database.properties | {"connection-url": f"{database.url}?socketTimeout={limit}"})
+    assert "within socketTimeout" in rubato.error("SELECT * FROM db.shop.mute")
+
+
 def test_a_limit_reached_early_stops_the_database(database: Database, rubato_with: Configure) -> None:
     create_endless_view(database, "limited")
     with rubato_with(db=database.properties).serve() as server:
-        assert server.rows("SELECT n FROM db.shop.limited WHERE abs(n) = 7 LIMIT 2") == [[7], [7]]
+        assert server.rows("SELECT n < 2000 FROM db.shop.limited WHERE abs(n) < 2000 LIMIT 2") == [
+            [True],
+            [True],
+        ]
         eventually(lambda: not database.busy_sessions("limited"))
 
 
@@ -145,7 +181,7 @@ def test_a_session_killed_in_mid_stream(database: Database, rubato_with: Configu
         failure = pool.submit(failure_of, server, "SELECT max(abs(n)) FROM db.shop.doomed")
         database.kill_session(eventually(lambda: database.busy_sessions("n_ FROM %doomed"))[0])
         assert failure.result().startswith("JDBC_ERROR: Catalog db ")
-        assert server.rows("SELECT count(*) FROM db.shop.doomed_digits") == [[100]]
+        assert server.rows("SELECT count(*) FROM db.shop.doomed_numbers") == [[2000]]
 
 
 def test_a_server_that_dies_in_mid_stream(rubato_with: Configure) -> None:
@@ -189,6 +225,7 @@ def test_tls(database: Database, rubato_with: Configure) -> None:
     assert "shop" in run("sslMode=REQUIRED" if is_mysql else "sslmode=require").stdout
     assert "shop" in run("useSSL=false" if is_mysql else "sslmode=disable").stdout
     assert "shop" in run(f"{verified}{database.certificate}").stdout
+    assert "cannot connect" in run(verified.partition("&")[0]).stderr
     with workspace("stranger") as space:
         assert "cannot connect" in run(f"{verified}{make_certificate(space)}").stderr
 

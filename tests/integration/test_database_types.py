@@ -1,4 +1,4 @@
-"""Types and values. The expected files hold Trino's answers, but for those in docs/databases.md's differences."""
+"""Types and values. The expected files hold Trino's answers, but for messages and documented differences."""
 
 from collections.abc import Callable
 from pathlib import Path

@@ -1,5 +1,6 @@
 // A session through MariaDB's client library. Rows come from a prepared statement, which sends them in
 // binary.
+#include <openssl/x509.h>
 #include <sys/socket.h>
 
 #include "base/current_query.h"
@@ -27,14 +28,24 @@ struct Tls {
   bool wanted = true;
   bool required = false;
   bool verified = false;
-  // A PEM file; empty for the system's authorities.
+  // A PEM file. Given none, the library would trust any server on a loopback address.
   std::string authority;
 };
 
+// The limit for the library call that this thread is in. The one that the library passes is 5 ms under TLS.
+thread_local std::chrono::milliseconds currentTimeout;
+thread_local Awaited lastWait = Awaited::kReady;
+
 // The library calls this wherever it would block, and gives up unless it returns 1.
-int awaitServer(my_socket socket, my_bool reading, int timeoutMillis) {
-  return awaitSocket(socket, reading, std::chrono::milliseconds(std::max(timeoutMillis, 0))) ==
-         Awaited::kReady;
+int awaitServer(my_socket socket, my_bool reading, int /*timeoutMillis*/) {
+  lastWait = awaitSocket(socket, reading, currentTimeout);
+  return lastWait == Awaited::kReady;
+}
+
+// Under TLS the library makes blocking reads, and calls awaitServer only when one times out.
+void keepReadsShort(my_socket socket) {
+  const timeval moment{.tv_usec = 1000};
+  setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &moment, sizeof moment);
 }
 
 template <auto kClose>
@@ -53,6 +64,7 @@ class MySqlConnection final : public Connection {
     if (initialized == 0) session_.reset(mysql_init(nullptr));
     if (!session_) fail(ErrorCode::kJdbcError, "the client library did not start");
     setOptions();
+    currentTimeout = login_.connectTimeout;
     if (!mysql_real_connect(session(), address_.host.c_str(), login_.user.c_str(), login_.password.c_str(),
                             nullptr, address_.port, nullptr, 0)) {
       checkCurrentQuery();
@@ -60,6 +72,7 @@ class MySqlConnection final : public Connection {
     }
     if (tls_.required && !mysql_get_ssl_cipher(session()))
       fail(ErrorCode::kJdbcError, "the server offers no TLS");
+    keepReadsShort(mysql_get_socket(session()));
     id_ = mysql_thread_id(session());
     MySqlConnection::query(kSessionSettings);
   }
@@ -73,6 +86,7 @@ class MySqlConnection final : public Connection {
 
   std::vector<TextRow> query(const std::string& sql) override {
     busy_ = true;
+    currentTimeout = login_.socketTimeout;
     const bool failed = mysql_real_query(session(), sql.data(), sql.size()) != 0;
     const std::unique_ptr<MYSQL_RES, Closing<mysql_free_result>> result(
         failed ? nullptr : mysql_store_result(session()));
@@ -90,6 +104,7 @@ class MySqlConnection final : public Connection {
 
   void startStream(const std::string& select) override {
     busy_ = true;
+    currentTimeout = login_.socketTimeout;
     statement_.reset(mysql_stmt_init(session()));
     if (!statement_) failSession();
     if (mysql_stmt_prepare(statement_.get(), select.data(), select.size()) ||
@@ -99,6 +114,7 @@ class MySqlConnection final : public Connection {
   }
 
   Fetched read(std::span<ColumnWriter> columns) override {
+    currentTimeout = login_.socketTimeout;
     if (!decoder_) decoder_ = std::make_unique<RowDecoder>(statement_.get(), columns);
     Fetched fetched;
     for (; !fetched.isFull(); ++fetched.rows) {
@@ -137,8 +153,7 @@ class MySqlConnection final : public Connection {
     set(MYSQL_OPT_WRITE_TIMEOUT, seconds(login_.socketTimeout));
     set<my_bool>(MYSQL_OPT_SSL_ENFORCE, tls_.wanted);
     set<my_bool>(MYSQL_OPT_SSL_VERIFY_SERVER_CERT, tls_.verified);
-    if (tls_.verified && !tls_.authority.empty())
-      mysql_optionsv(session(), MYSQL_OPT_SSL_CA, tls_.authority.c_str());
+    if (tls_.verified) mysql_optionsv(session(), MYSQL_OPT_SSL_CA, tls_.authority.c_str());
     mysql_optionsv(session(), MYSQL_SET_CHARSET_NAME, "utf8mb4");
     mysql_optionsv(session(), MARIADB_OPT_IO_WAIT, awaitServer);
   }
@@ -159,6 +174,9 @@ class MySqlConnection final : public Connection {
     if (number >= kFirstClientError && number <= kLastClientError) {
       // A server that was restarted may have given our id to another session.
       mayKill_ = false;
+      if (std::exchange(lastWait, Awaited::kReady) == Awaited::kTimedOut) {
+        fail(ErrorCode::kJdbcError, "Catalog {} got no answer from MySQL within socketTimeout", catalog_);
+      }
       fail(ErrorCode::kJdbcError, "Catalog {} lost its connection to MySQL: {}", catalog_, message);
     }
     busy_ = false;
@@ -204,7 +222,7 @@ Tls readTls(UrlParameters& url) {
   return {.wanted = mode != "DISABLED",
           .required = mode != "DISABLED" && mode != "PREFERRED",
           .verified = mode.starts_with("VERIFY"),
-          .authority = url.take("serverSslCert").value_or("")};
+          .authority = url.take("serverSslCert").value_or(X509_get_default_cert_file())};
 }
 
 ValueOptions readValueOptions(UrlParameters& url) {

@@ -14,6 +14,10 @@ constexpr uint16_t kDefaultPort = 5432;
 constexpr auto kCancelTimeout = 2s;
 // The signature, the flags and the length of an extension that no server sends.
 constexpr size_t kCopyHeaderBytes = 19;
+// Ends the query of a process that was killed. Not every operating system lets a server do that.
+constexpr int kFirstVersionWatchingClients = 140000;
+constexpr const char* kWatchClient =
+    "SELECT set_config('client_connection_check_interval', '1s', false) WHERE version() LIKE '%linux%'";
 constexpr std::string_view kCopyTrailer = "\xFF\xFF";
 constexpr std::string_view kNumericValueOutOfRange = "22003";
 
@@ -46,6 +50,7 @@ class PostgresConnection final : public Connection {
     session_.reset(PQconnectStartParams(names.data(), values.data(), 0));
     PQsetNoticeProcessor(session(), [](void* /*context*/, const char* /*notice*/) {}, nullptr);
     finishConnecting(login.connectTimeout);
+    if (PQserverVersion(session()) >= kFirstVersionWatchingClients) PostgresConnection::query(kWatchClient);
   }
 
   ~PostgresConnection() override {

@@ -15,7 +15,6 @@ constexpr std::string_view kRelations =
 // 16 MB, so that the statement for a part costs little beside its rows.
 constexpr int64_t kPagesPerPart = 2048;
 constexpr int64_t kLeastPagesToCut = 1024;
-constexpr size_t kMaxSessionsPerScan = 8;
 constexpr size_t kLongStatementBytes = 4096;
 // Earlier ones read the whole table for any range of it.
 constexpr int64_t kFirstVersionWithRangeScans = 140000;
@@ -141,14 +140,13 @@ class PostgresDatabase final : public Database {
 
   // Ranges of pages, which apply to every partition of a table alike.
   TableParts cut(Connection& connection, const RemoteName& name, const std::string& filteredSelect,
-                 size_t workers) const override {
+                 size_t sessions) const override {
     const int64_t pages = pagesToCut(connection, name);
     if (pages < kLeastPagesToCut || (!filteredSelect.empty() && usesIndex(connection, filteredSelect)))
       return {};
-    // Each worker that takes a part holds a session until the scan ends, and each part is planned anew.
-    const auto sessions = static_cast<int64_t>(std::min(workers, kMaxSessionsPerScan));
-    const bool fewest = workers > kMaxSessionsPerScan || filteredSelect.size() > kLongStatementBytes;
-    const int64_t parts = fewest ? sessions : std::max(pages / kPagesPerPart, sessions);
+    // Each part is planned anew, which takes long for a long list of values.
+    const int64_t wanted = filteredSelect.size() > kLongStatementBytes ? 0 : pages / kPagesPerPart;
+    const int64_t parts = std::max(wanted, static_cast<int64_t>(sessions));
     TableParts cut;
     for (int64_t part = 0; part < parts; ++part) {
       const std::string end =

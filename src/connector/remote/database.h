@@ -57,7 +57,7 @@ class Database : public SubplanSource {
   virtual TableEstimates estimate(Connection& connection, const TableDescription& table) const = 0;
   // `filteredSelect` is the query to come, or empty if it has no filter.
   virtual TableParts cut(Connection& /*connection*/, const RemoteName& /*name*/,
-                         const std::string& /*filteredSelect*/, size_t /*workers*/) const {
+                         const std::string& /*filteredSelect*/, size_t /*sessions*/) const {
     return {};
   }
 

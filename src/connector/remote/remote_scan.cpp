@@ -11,6 +11,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+constexpr size_t kMaxSessionsPerScan = 8;
 // Fewer say more about the round trip than about the cost of a value.
 constexpr double kLeastMeasuredValues = 100'000;
 
@@ -22,7 +23,9 @@ void lockDefinitions(const RemoteTable& table, Connection& connection) {
   for (const SourceTable& source : table.sources()) {
     const TableDescription& planned = *source.description;
     if (!checked.insert(&planned).second) continue;
-    connection.query(fmt::format("SELECT 1 FROM {} WHERE false", database.quoted(planned.name)));
+    // In the outer FROM, MySQL would compute a view of one row.
+    connection.query(fmt::format("SELECT 1 FROM (SELECT 1) t WHERE false AND EXISTS (SELECT 1 FROM {})",
+                                 database.quoted(planned.name)));
     const std::optional<TableDescription> current = database.describe(connection, planned.name);
     if (!current || current->definition != planned.definition) {
       fail(ErrorCode::kJdbcError, "Table {} was altered while the statement ran", source.name.toString());
@@ -30,17 +33,26 @@ void lockDefinitions(const RemoteTable& table, Connection& connection) {
   }
 }
 
+// A split is a session, which reads parts of the table until none is left.
 class RemoteScan final : public TableScan {
  public:
   RemoteScan(const RemoteTable& table, const ScanSpec& spec, QueryContext& query)
       : database_(table.database()), plan_(table, spec), query_(query), leader_(database_.begin()) {
     lockDefinitions(table, *leader_);
-    if (table.pushedPlan() || query.workers() == 1) return;
-    parts_ = database_.cut(*leader_, table.sources().front().description->name,
-                           plan_.remoteFilters.empty() ? "" : plan_.select(), query.workers());
+    const size_t sessions = std::min(query.workers(), kMaxSessionsPerScan);
+    if (!table.pushedPlan() && sessions > 1) {
+      parts_ = database_.cut(*leader_, table.sources().front().description->name,
+                             plan_.remoteFilters.empty() ? "" : plan_.select(), sessions);
+    }
+    if (!parts_.predicates.empty()) firstFollower_ = tryToFollow();
+    if (firstFollower_) {
+      sessions_ = sessions;
+    } else {
+      parts_.predicates = {""};
+    }
   }
 
-  size_t splitCount() const override { return std::max<size_t>(parts_.predicates.size(), 1); }
+  size_t splitCount() const override { return sessions_; }
   std::unique_ptr<SplitReader> makeReader() const override { return std::make_unique<Reader>(*this); }
 
  private:
@@ -57,25 +69,22 @@ class RemoteScan final : public TableScan {
     }
 
     void open(size_t split) override {
-      const TableParts& parts = scan_.parts_;
-      if (!parts.predicates.empty() && !own_) {
-        own_ = scan_.database_.begin();
-        own_->query(parts.joinSnapshot);
-      }
-      connection().startStream(scan_.plan_.select(own_ ? parts.predicates[split] : ""));
-      ended_ = false;
-      started_ = false;
+      own_ = split > 0 && scan_.hasPartsLeft() ? scan_.tryToFollow() : nullptr;
+      const Transaction& first = scan_.firstFollower_ ? scan_.firstFollower_ : scan_.leader_;
+      connection_ = split == 0 ? first.get() : own_.get();
     }
 
     std::optional<Batch> next() override {
-      if (ended_) return std::nullopt;
-      const Clock::time_point start = Clock::now();
-      const Fetched fetched = connection().read(writers_);
-      // The wait for the first rows is the query's, not the transfer's.
-      if (std::exchange(started_, true)) measure(Clock::now() - start, fetched.rows);
-      ended_ = fetched.ended;
+      Fetched fetched;
+      while (fetched.rows == 0) {
+        if (!connection_ || (ended_ && !startPart())) return std::nullopt;
+        const Clock::time_point start = Clock::now();
+        fetched = connection_->read(writers_);
+        // The wait for the first rows is the query's, not the transfer's.
+        if (std::exchange(started_, true)) measure(Clock::now() - start, fetched.rows);
+        ended_ = fetched.ended;
+      }
       scan_.query_.progress().readBytes += static_cast<int64_t>(fetched.bytes);
-      if (fetched.rows == 0) return std::nullopt;
       Batch batch({}, fetched.rows);
       for (ColumnWriter& writer : writers_) batch.addColumn(writer.finish());
       return filter_.apply(std::move(batch));
@@ -88,7 +97,13 @@ class RemoteScan final : public TableScan {
       return positions;
     }
 
-    Connection& connection() const { return own_ ? *own_ : *scan_.leader_; }
+    bool startPart() {
+      const size_t part = scan_.nextPart_++;
+      if (part >= scan_.parts_.predicates.size()) return false;
+      connection_->startStream(scan_.plan_.select(scan_.parts_.predicates[part]));
+      started_ = false;
+      return true;
+    }
 
     // Under a filter, the time also goes to rows that never come.
     void measure(Clock::duration time, uint32_t rows) {
@@ -102,13 +117,27 @@ class RemoteScan final : public TableScan {
     const RemoteScan& scan_;
     ConjunctFilter filter_;
     std::vector<ColumnWriter> writers_;
-    // Null if the table is read whole.
     Transaction own_;
+    Connection* connection_ = nullptr;
     bool started_ = false;
     bool ended_ = true;
     Clock::duration time_{};
     double values_ = 0;
   };
+
+  bool hasPartsLeft() const { return nextPart_ < parts_.predicates.size(); }
+
+  // One more session in the leader's snapshot. The server may allow no more, and then fewer do the work.
+  Transaction tryToFollow() const {
+    try {
+      Transaction follower = database_.begin();
+      follower->query(parts_.joinSnapshot);
+      return follower;
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kJdbcError) throw;
+      return nullptr;
+    }
+  }
 
   const Database& database_;
   RemoteScanPlan plan_;
@@ -116,6 +145,10 @@ class RemoteScan final : public TableScan {
   // Holds the locks and the snapshot.
   Transaction leader_;
   TableParts parts_;
+  // Null if the leader reads the table whole.
+  Transaction firstFollower_;
+  size_t sessions_ = 1;
+  mutable std::atomic<size_t> nextPart_ = 0;
 };
 
 }  // namespace
