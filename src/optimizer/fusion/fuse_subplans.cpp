@@ -44,7 +44,7 @@ size_t hashOfNode(const Plan& plan) {
   return mixed(plan.operation().index(), detail);
 }
 
-const PlanPtr& belowRowOperations(const PlanPtr& plan) {
+PlanPtr belowRowOperations(const PlanPtr& plan) {
   return plan->as<Filter>() || plan->as<Project>() ? belowRowOperations(plan->input()) : plan;
 }
 

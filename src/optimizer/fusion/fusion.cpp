@@ -400,6 +400,7 @@ class Fuser {
       const UnionAll& all = *member->as<UnionAll>();
       for (size_t i = 0; i < all.columns.size(); ++i) {
         std::vector<ColumnId> sources;
+        sources.reserve(all.sources.size());
         for (const Columns& branch : all.sources) sources.push_back(mapped(branch[i]).id);
         const auto [entry, added] = bySources.try_emplace(std::move(sources));
         if (added) {

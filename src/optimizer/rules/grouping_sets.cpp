@@ -121,6 +121,7 @@ class RollUp {
   // Each set from the smallest one that has all of its keys. pruneColumns unshares those with one reader.
   PlanPtr chained() const {
     std::vector<std::vector<size_t>> keys;
+    keys.reserve(sets_.count());
     for (size_t set = 0; set < sets_.count(); ++set) keys.push_back(sets_.keysOf(set));
     std::vector<size_t> order(keys.size());
     std::iota(order.begin(), order.end(), 0);

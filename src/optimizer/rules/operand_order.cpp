@@ -53,8 +53,8 @@ std::weak_ordering compareExprs(const Expr& a, const Expr& b, const PlanIds& ids
         left.begin(), left.end(), right.begin(), right.end(),
         [&](const ExprPtr& x, const ExprPtr& y) { return compareExprs(*x, *y, ids); });
   };
-  if (const auto order = compareArguments(0, 1); order != 0) return order;
-  if (const auto order = compareOperations(a, b); order != 0) return order;
+  if (const auto order = compareArguments(0, 1); std::is_neq(order)) return order;
+  if (const auto order = compareOperations(a, b); std::is_neq(order)) return order;
   return compareArguments(1, SIZE_MAX);
 }
 
@@ -75,7 +75,9 @@ ExprPtr swapped(const Expr& expr) {
 }  // namespace
 
 bool orderTerms(Exprs& terms, const PlanIds& ids) {
-  const auto before = [&](const ExprPtr& a, const ExprPtr& b) { return compareExprs(*a, *b, ids) < 0; };
+  const auto before = [&](const ExprPtr& a, const ExprPtr& b) {
+    return std::is_lt(compareExprs(*a, *b, ids));
+  };
   const auto misplaced = [&](const ExprPtr& a, const ExprPtr& b) { return !before(a, b); };
   if (!std::ranges::all_of(terms, &Expr::deterministic)) return false;
   if (std::ranges::adjacent_find(terms, misplaced) == terms.end()) return false;
@@ -92,7 +94,7 @@ ExprPtr orderOperands(const ExprPtr& expr, const PlanIds& ids) {
     // Two literals are still here because they fail, with a message that shows them.
     if (expr->arguments[0]->is(ExprKind::kLiteral) && expr->arguments[1]->is(ExprKind::kLiteral))
       return nullptr;
-    return compareExprs(*expr->arguments[0], *expr->arguments[1], ids) > 0 ? swapped(*expr) : nullptr;
+    return std::is_gt(compareExprs(*expr->arguments[0], *expr->arguments[1], ids)) ? swapped(*expr) : nullptr;
   }
   const bool isList = expr->is(ExprKind::kIn);
   if (!isList && !expr->is(ExprKind::kAnd) && !expr->is(ExprKind::kOr)) return nullptr;

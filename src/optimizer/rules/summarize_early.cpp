@@ -55,6 +55,7 @@ PlanPtr aggregateBelowUnion(const PlanPtr& plan, RuleContext& context) {
 
   UnionAll partials{aggregate->keys, std::vector<Columns>(rows->inputs().size())};
   std::vector<PlanPtr> branches;
+  branches.reserve(partials.sources.size());
   for (Columns& sources : partials.sources) {
     branches.push_back(branchGroups(*aggregate, rows, branches.size(), sources, ids));
   }
