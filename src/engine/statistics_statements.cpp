@@ -18,14 +18,16 @@ Value numberOrNull(std::optional<double> number) {
 // As Trino, it shows a decimal as a double.
 Value boundText(const Type& type, std::optional<double> bound) {
   const double limit = type.physical() == Physical::kInt128 ? 1e38 : 0x1p63;
-  if (!bound || !type.comparesAsStored() || type.physical() == Physical::kString) return Value::null(Type::varchar());
+  if (!bound || !type.comparesAsStored() || type.physical() == Physical::kString)
+    return Value::null(Type::varchar());
   Value value;
   if (type.isFloating()) {
     value = Value::ofDouble(type, *bound);
   } else if (type.is(TypeKind::kDecimal)) {
     value = Value::ofDouble(Type::doublePrecision(), *bound / std::pow(10.0, type.scale()));
   } else {
-    value = Value::ofInteger(type, *bound >= limit ? static_cast<Int128>(limit) - 1 : static_cast<Int128>(std::max(*bound, -limit)));
+    value = Value::ofInteger(type, *bound >= limit ? static_cast<Int128>(limit) - 1
+                                                   : static_cast<Int128>(std::max(*bound, -limit)));
   }
   std::string text;
   appendDisplayText(text, *Vector::constant(value, 1), 0);
@@ -38,7 +40,8 @@ std::optional<double> bytesOfText(const ColumnStatistics& column, double rows) {
   return std::round(static_cast<double>(textBytes(*sampled->values)) / sampled->rows() * rows);
 }
 
-std::vector<Value> describeColumn(const std::string& name, const Column& output, const Statistics& statistics) {
+std::vector<Value> describeColumn(const std::string& name, const Column& output,
+                                  const Statistics& statistics) {
   const double rows = std::round(statistics.rows);
   const ColumnStatistics column = statistics.of(output.id).measured();
   std::optional<double> bytes = 0;
@@ -51,7 +54,8 @@ std::vector<Value> describeColumn(const std::string& name, const Column& output,
     const double groups = std::min(column.distinct, statistics.distinctValues({&output, 1}));
     distinct = std::max(std::round(std::min(groups, rows * (1 - *nulls))), 1.0);
     range = column.range;
-    if (output.type.isNested() && column.guessed) distinct = nulls = std::nullopt;
+    const bool sampled = column.view && column.view->sample->keys(column.sampleIndex);
+    if (column.guessed && !range && !sampled) distinct = nulls = std::nullopt;
   }
   return {Value::varchar(name),
           numberOrNull(bytes),
@@ -63,15 +67,18 @@ std::vector<Value> describeColumn(const std::string& name, const Column& output,
 }
 
 BoundQuery bindSubject(const ast::ShowStats& show, StatementContext& context) {
-  if (const auto* query = std::get_if<ast::QueryPtr>(&show.source)) return bindQuery(**query, context.binding);
+  if (const auto* query = std::get_if<ast::QueryPtr>(&show.source))
+    return bindQuery(**query, context.binding);
   const auto& name = std::get<ast::QualifiedName>(show.source);
   context.requireTable(name);
-  const auto from = std::make_shared<ast::Relation>(ast::Relation{ast::TableReference{name}, context.position});
+  const auto from =
+      std::make_shared<ast::Relation>(ast::Relation{ast::TableReference{name}, context.position});
   return bindQuery({.body = ast::Select{.items = {{.star = true}}, .from = from}}, context.binding);
 }
 
 // Those that the property `columns` names, or else all.
-std::vector<size_t> analyzedColumns(const ast::Analyze& analyze, const Table& table, const StatementContext& context) {
+std::vector<size_t> analyzedColumns(const ast::Analyze& analyze, const Table& table,
+                                    const StatementContext& context) {
   const std::span<const ColumnSchema> columns = table.visibleColumns();
   std::vector<size_t> indexes(columns.size());
   std::iota(indexes.begin(), indexes.end(), 0);
@@ -79,14 +86,18 @@ std::vector<size_t> analyzedColumns(const ast::Analyze& analyze, const Table& ta
   for (const ast::Property& property : analyze.properties) {
     const std::string& name = property.name.name;
     if (name == "partitions")
-      context.refuse(ErrorCode::kNotSupported, "ANALYZE reads whole tables; leave out the property 'partitions'");
-    if (name != "columns") fail(kCode, "Catalog '{}' analyze property '{}' does not exist", table.name().catalog, name);
+      context.refuse(ErrorCode::kNotSupported,
+                     "ANALYZE reads whole tables; leave out the property 'partitions'");
+    if (name != "columns")
+      fail(kCode, "Catalog '{}' analyze property '{}' does not exist", table.name().catalog, name);
     if (!property.value) continue;
     const Value list = bindConstant(*property.value, context.binding);
-    if (!list.type().is(TypeKind::kArray) || list.isNull()) fail(kCode, "The analyze property 'columns' takes an array of names");
+    if (!list.type().is(TypeKind::kArray) || list.isNull())
+      fail(kCode, "The analyze property 'columns' takes an array of names");
     indexes.clear();
     for (const Value& one : list.children()) {
-      if (one.isNull() || !one.type().is(TypeKind::kVarchar)) fail(kCode, "The analyze property 'columns' takes an array of names");
+      if (one.isNull() || !one.type().is(TypeKind::kVarchar))
+        fail(kCode, "The analyze property 'columns' takes an array of names");
       const auto found = std::ranges::find(columns, asciiLower(one.asString()), &ColumnSchema::name);
       if (found == columns.end()) fail(kCode, "Invalid columns specified for analysis: [{}]", one.asString());
       indexes.push_back(found - columns.begin());
@@ -106,10 +117,12 @@ void run(const ast::ShowStats& show, StatementContext& context) {
   Estimator estimator(context.settings());
   const Statistics& statistics = estimator.statistics(plan);
   ValueRows rows;
-  for (size_t i = 0; i < bound.names.size(); ++i) rows.push_back(describeColumn(bound.names[i], plan->outputs()[i], statistics));
+  for (size_t i = 0; i < bound.names.size(); ++i)
+    rows.push_back(describeColumn(bound.names[i], plan->outputs()[i], statistics));
   const Value noText = Value::null(Type::varchar());
   const Value noNumber = numberOrNull(std::nullopt);
-  rows.push_back({noText, noNumber, noNumber, noNumber, numberOrNull(std::round(statistics.rows)), noText, noText});
+  rows.push_back(
+      {noText, noNumber, noNumber, noNumber, numberOrNull(std::round(statistics.rows)), noText, noText});
   context.answer({{"column_name", Type::varchar()},
                   {"data_size", Type::doublePrecision()},
                   {"distinct_values_count", Type::doublePrecision()},

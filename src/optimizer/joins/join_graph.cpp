@@ -22,7 +22,7 @@ void addFilter(JoinRelation& relation, const ExprPtr& conjunct) {
 }
 
 // A lowered plan drops columns between its joins.
-const PlanPtr& belowSelections(const PlanPtr& plan) {
+PlanPtr belowSelections(const PlanPtr& plan) {
   const auto* project = plan->as<Project>();
   return project && onlySelects(*project) ? belowSelections(plan->input()) : plan;
 }
@@ -42,9 +42,11 @@ JoinGraph::JoinGraph(const PlanPtr& root, FunctionRef<PlanPtr(const PlanPtr&)> r
 }
 
 // `reserved` counts the relations that the nodes above have yet to add.
-void JoinGraph::collect(const PlanPtr& written, size_t reserved, FunctionRef<PlanPtr(const PlanPtr&)> rewrite) {
-  const PlanPtr& plan = belowSelections(written);
-  if (!startsAt(*plan) || relations_.size() + reserved + 2 > kMaxRelations) return addRelation({rewrite(written)});
+void JoinGraph::collect(const PlanPtr& written, size_t reserved,
+                        FunctionRef<PlanPtr(const PlanPtr&)> rewrite) {
+  const PlanPtr plan = belowSelections(written);
+  if (!startsAt(*plan) || relations_.size() + reserved + 2 > kMaxRelations)
+    return addRelation({rewrite(written)});
   dropsColumns_ |= plan != written;
   if (const auto* filter = plan->as<Filter>()) {
     append(conjuncts_, conjunctsOf(filter->predicate));
@@ -62,8 +64,8 @@ void JoinGraph::collect(const PlanPtr& written, size_t reserved, FunctionRef<Pla
   if (driver == 1) join.kind = flipped(join.kind);
   join.condition = conditionOf(conjunctsOf(join));
   join.keys.clear();
-  JoinRelation relation{rewrite(plan->input(1 - driver)), join, relationsOf(join.condition) | relationsOf(join.markTest),
-                        plan, plan->input(driver)};
+  JoinRelation relation{rewrite(plan->input(1 - driver)), join,
+                        relationsOf(join.condition) | relationsOf(join.markTest), plan, plan->input(driver)};
   if (relation.needs.empty()) relation.needs.add(first);
   attached_.add(relations_.size());
   addRelation(std::move(relation));
@@ -142,10 +144,12 @@ void JoinGraph::connectAttachment(size_t index) {
   const JoinRelation& relation = relations_[index];
   const Join& join = *relation.attachment;
   const ColumnSet own(relation.plan->outputs());
-  const bool keyed = std::ranges::any_of(conjunctsOf(join.condition ? join.condition : join.markTest),
-                                         [&](const ExprPtr& conjunct) { return asEqualityAcross(*conjunct, own).has_value(); });
+  const bool keyed = std::ranges::any_of(
+      conjunctsOf(join.condition ? join.condition : join.markTest),
+      [&](const ExprPtr& conjunct) { return asEqualityAcross(*conjunct, own).has_value(); });
   relations_[index].isKeyed = keyed;
-  relation.needs.forEach([&](size_t needed) { connect(RelationSet::of(index) | RelationSet::of(needed), false); });
+  relation.needs.forEach(
+      [&](size_t needed) { connect(RelationSet::of(index) | RelationSet::of(needed), false); });
 }
 
 void JoinGraph::preferKeysOf(FunctionRef<double(const KeyMember&)> weight) {
@@ -158,8 +162,10 @@ void JoinGraph::preferKeysOf(FunctionRef<double(const KeyMember&)> weight) {
 Exprs JoinGraph::predicatesBetween(const RelationSet& left, const RelationSet& right) const {
   Exprs conjuncts;
   for (const KeyClass& key : keys_) {
-    const auto a = std::ranges::find_if(key, [&](const KeyMember& member) { return left.has(member.relation); });
-    const auto b = std::ranges::find_if(key, [&](const KeyMember& member) { return right.has(member.relation); });
+    const auto a =
+        std::ranges::find_if(key, [&](const KeyMember& member) { return left.has(member.relation); });
+    const auto b =
+        std::ranges::find_if(key, [&](const KeyMember& member) { return right.has(member.relation); });
     if (a != key.end() && b != key.end())
       conjuncts.push_back(makeEquality(makeColumn(a->column), makeColumn(b->column)));
   }

@@ -31,9 +31,9 @@ double widthOf(const Columns& columns) {
   return width;
 }
 
-// What streams the relation's rows, with no stage in between.
-const Plan& sourceOf(const Plan& plan) {
-  return plan.as<Filter>() || plan.as<Project>() ? sourceOf(*plan.input()) : plan;
+// The scan that streams the relation's rows with no stage in between, or null.
+const Scan* scanOf(const Plan& plan) {
+  return plan.as<Filter>() || plan.as<Project>() ? scanOf(*plan.input()) : plan.as<Scan>();
 }
 
 }  // namespace
@@ -51,7 +51,7 @@ JoinTrees::JoinTrees(const JoinGraph& graph, const JoinSizes& sizes, bool runtim
                   .cost = 0,
                   .relation = &relation,
                   .stored = relation.plan->as<Materialized>() != nullptr};
-    if (const auto* scan = sourceOf(*relation.plan).as<Scan>()) {
+    if (const Scan* scan = scanOf(*relation.plan)) {
       const AccessCost access = scan->table->accessCost();
       leaf.returnCost = leaf.rows * access.perReturnedValue * static_cast<double>(scan->outputCount);
       leaf.maxFilterKeys = access.maxFilterKeys;
@@ -98,8 +98,10 @@ double JoinTrees::hashJoinCost(const JoinTree& probe, const JoinTree& build, dou
   const double building = build.rows * (storing + misses * (hashed ? kHashedInsertCost : kDenseInsertCost));
   const bool filtered = runtimeFilters_ && dropsUnmatched && !probe.stored;
   const double reaching = filtered ? std::min(matches / probe.rows, 1.0) : 1;
-  const double probing = reaching * misses * (hashed ? kHashedProbeCost : kDenseProbeCost) + (1 - reaching) * kFilteredCost;
-  const double reading = build.returnCost + probe.returnCost * (build.rows <= probe.maxFilterKeys ? reaching : 1);
+  const double probing =
+      reaching * misses * (hashed ? kHashedProbeCost : kDenseProbeCost) + (1 - reaching) * kFilteredCost;
+  const double reading =
+      build.returnCost + probe.returnCost * (build.rows <= probe.maxFilterKeys ? reaching : 1);
   return building + probe.rows * probing + reading;
 }
 
