@@ -9,6 +9,8 @@
 
 namespace rubato {
 
+class Leniency;
+
 // How the binder finds tables. Names are in lower case. The binder adds a position to any error.
 class TableResolver {
  public:
@@ -37,6 +39,10 @@ struct BindContext {
   std::vector<Value> parameters;
   // Set for a statement that is only described. These stand for the `?`, so that the plan shows their casts.
   std::vector<Column>* openParameters = nullptr;
+  // Set for a statement that is only analyzed; see leniency.h.
+  Leniency* leniency = nullptr;
+  // Set by the binder if the statement asks for the time of day, which its plan holds only as a literal.
+  mutable bool readsClock = false;
 };
 
 struct BoundQuery {

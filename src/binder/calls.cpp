@@ -89,6 +89,7 @@ ExprPtr bindCall(const Expression& node, const Site& site) {
   if (isAggregateCall(node)) return bindAggregate(node, name, site);
   ExprPtr call = callFunction(name, bindAll(node.arguments, site));
   refuseAggregateClauses(*node.clauses);
+  site.binding().context().readsClock |= name == "now";
   return call;
 }
 

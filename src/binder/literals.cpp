@@ -193,6 +193,7 @@ Value sessionValue(const ast::Expression& keyword, const BindContext& context) {
   if (keyword.text == "current_catalog") return textOrNull(context.catalog);
   if (keyword.text == "current_schema") return textOrNull(context.schema);
   if (keyword.text == "current_path") return Value::varchar("");
+  context.readsClock |= keyword.text != "current_date";
   return currentTime(keyword);
 }
 

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "plan/plan.h"
+
+namespace rubato {
+
+// Why a plan may give other rows while its tables keep their versions; empty if it cannot.
+//
+// The binder turns current_timestamp into a literal, so `readsClock` is BindContext::readsClock. current_date
+// is no reason: as a literal, it is part of the fingerprint.
+std::string whyNotCacheable(const Plan& normalized, bool readsClock);
+
+}  // namespace rubato
