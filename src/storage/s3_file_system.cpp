@@ -84,7 +84,7 @@ class S3Output final : public OutputFile {
 // Lets the query be cancelled while the server is silent. Only for requests that change nothing: the others
 // must not land after their statement has cleaned up.
 template <typename Request>
-auto awaitAnswer(Request request) {
+auto awaitAnswer(const Request& request) {
   const auto answer = std::make_shared<decltype(request())>();
   IoTask::start([answer, request](const IoTask&) { *answer = request(); })->await();
   return std::move(*answer);

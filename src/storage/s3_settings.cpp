@@ -15,8 +15,8 @@ std::string defaultRegion() { return variable("AWS_REGION", variable("AWS_DEFAUL
 // Trino's native spelling if that is there, else the older one.
 std::string spelling(const CatalogProperties& properties, const std::string& name,
                      std::string_view older = "") {
-  const std::string native = "s3." + name;
-  const std::string legacy = "hive.s3." + (older.empty() ? name : std::string(older));
+  std::string native = "s3." + name;
+  std::string legacy = "hive.s3." + (older.empty() ? name : std::string(older));
   if (!properties.has(native)) return legacy;
   if (properties.has(legacy) && properties.text(legacy) != properties.text(native)) {
     properties.refuse(legacy, "contradicts " + native);

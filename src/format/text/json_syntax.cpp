@@ -16,8 +16,8 @@ constexpr size_t kMostColumns = 10'000;
 // What lies deeper is kept as text.
 constexpr int kDeepestInferred = 30;
 
-Fault notAnObject(const Cell& line, const char* textStart) {
-  return {static_cast<size_t>(line.data - textStart),
+Fault notAnObject(const Cell& line, std::string_view text) {
+  return {static_cast<size_t>(line.data - text.data()),
           fmt::format("is not one whole JSON object, as each line has to be: '{}'", excerpt(line.text()))};
 }
 
@@ -110,9 +110,9 @@ class JsonSyntax final : public Syntax {
     auto records = std::make_unique<JsonRecords>(keys_.size());
     for (const Cell& line : jsonLines(text)) {
       Reader reader(line.text());
-      if (reader.value() != Token::kObject) throw notAnObject(line, text.data());
+      if (reader.value() != Token::kObject) throw notAnObject(line, text);
       records->addObject(reader, keys_);
-      if (!reader.finished()) throw notAnObject(line, text.data());
+      if (!reader.finished()) throw notAnObject(line, text);
     }
     return records;
   }
@@ -222,9 +222,9 @@ size_t addJsonLines(std::string_view text, uint64_t offset, Shape& shape) {
   const Cells lines = jsonLines(text);
   for (const Cell& line : lines) {
     Reader reader(line.text());
-    if (reader.value() != Token::kObject) throw notAnObject(line, text.data());
+    if (reader.value() != Token::kObject) throw notAnObject(line, text);
     finder.addMembers(reader, shape, kMostColumns, 0);
-    if (!reader.finished()) throw notAnObject(line, text.data());
+    if (!reader.finished()) throw notAnObject(line, text);
     if (shape.fieldCount() > kMostColumns) {
       throw Fault(line.data - text.data(),
                   fmt::format("brings the different keys to more than {}", kMostColumns));
