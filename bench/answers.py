@@ -1,5 +1,6 @@
 """Compares answers across engines, whose types differ: a decimal here may be a double there."""
 
+import re
 from collections.abc import Sequence
 from decimal import Decimal, InvalidOperation
 
@@ -13,7 +14,8 @@ def _cell(value: object) -> Cell:
     try:
         number = Decimal(str(value))
     except InvalidOperation:
-        return str(value)
+        # Trino writes a timestamp's fraction even where it is zero.
+        return re.sub(r"(?<=:\d\d)\.0+$", "", str(value))
     return number if number.is_finite() else str(value)
 
 

@@ -57,10 +57,14 @@ void GroupIndex::reserve(uint64_t groups) {
   if (groups >= kMaxGroups) {
     fail(ErrorCode::kGenericInsufficientResources, "An aggregation cannot hold over 2 billion groups");
   }
-  const PodVector<Slot> old = std::exchange(slots_, PodVector<Slot>(std::bit_ceil(2 * groups), {0, kEmpty}));
+  PodVector<Slot> old = std::exchange(slots_, PodVector<Slot>(std::bit_ceil(2 * groups), {0, kEmpty}));
+  // Half of the slots are empty, so a branch on that would be a coin toss.
+  size_t used = 0;
   for (const Slot slot : old) {
-    if (slot.group != kEmpty) place(slot);
+    old[used] = slot;
+    used += slot.group != kEmpty;
   }
+  for (const Slot slot : old.first(used)) place(slot);
 }
 
 void GroupIndex::indexAddedKeys() {

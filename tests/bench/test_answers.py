@@ -20,3 +20,8 @@ def test_only_a_quotient_may_differ_in_its_last_place() -> None:
     assert difference("SELECT a / b", [["0.0344"]], [[0.0346]]) is not None
     assert difference("SELECT a / b", [[7]], [[8]]) is not None
     assert difference("SELECT sum(a)", [["0.0344"]], [[0.0345]]) is not None
+
+
+def test_a_whole_second_agrees_with_or_without_its_fraction() -> None:
+    assert difference("", [["2014-09-12 15:01:34.000"]], [["2014-09-12 15:01:34"]]) is None
+    assert difference("", [["2014-09-12 15:01:34.001"]], [["2014-09-12 15:01:34"]]) is not None
