@@ -60,7 +60,7 @@ class StageLoop {
       report.number = number;
       report.stoppedEarly = true;
       announce();
-      planner_.stopped(*stop.limit, stop.rows);
+      planner_.stopped(stop.passed, stop.rows);
       return false;
     }
     if (stage.last) {

@@ -1,5 +1,7 @@
 #include "engine/stage_watch.h"
 
+#include "optimizer/adaptive/plan_bounds.h"
+
 namespace rubato {
 
 class StageWatch::NodeWatcher final : public RowWatcher {
@@ -7,15 +9,25 @@ class StageWatch::NodeWatcher final : public RowWatcher {
   NodeWatcher(StageWatch& watch, const Plan& node)
       : watch_(watch), samples_(watch.stage_.sampling && &node == watch.stage_.plan.get()) {}
 
-  void add(const Stage::RowLimit& limit) { limits_.push_back(&limit); }
+  void add(const Stage::Limit& limit) { limits_.push_back(&limit); }
 
   void produced(int64_t rows) override {
-    for (const Stage::RowLimit* limit : limits_) {
-      if (rows <= limit->rows) continue;
-      const NodeProfile* source = limit->source ? watch_.profile_.find(*limit->source) : nullptr;
+    for (const Stage::Limit* limit : limits_) {
+      if (rows <= limit->rows || limit->kind == Stage::Limit::Kind::kGrouping) continue;
+      const NodeProfile* source = watch_.profile_.find(pipelineSource(*limit->node));
       if (rows > limit->rows + (source ? source->rows * limit->perSourceRow : 0)) watch_.stop(*limit, rows);
     }
     if (samples_) watch_.considerSampling(rows);
+  }
+
+  void grouped(int64_t rows, int64_t groups) override {
+    for (const Stage::Limit* limit : limits_) {
+      if (rows <= limit->rows || limit->kind != Stage::Limit::Kind::kGrouping) continue;
+      // While repeats are few, n rows drawn from d keys have n * n / 2d of them. Three more allow for chance.
+      const auto seen = static_cast<double>(rows);
+      const auto repeats = static_cast<double>(rows - groups + 3);
+      if (4 * groups > 3 * rows && seen * seen / (2 * repeats) > limit->groups) watch_.stop(*limit, rows);
+    }
   }
 
   bool satisfied() const override { return samples_ && watch_.sampledRows_ > 0; }
@@ -23,7 +35,7 @@ class StageWatch::NodeWatcher final : public RowWatcher {
  private:
   StageWatch& watch_;
   bool samples_;
-  std::vector<const Stage::RowLimit*> limits_;
+  std::vector<const Stage::Limit*> limits_;
 };
 
 StageWatch::StageWatch(const Stage& stage, StageProfile& profile, QueryContext& query)
@@ -39,17 +51,17 @@ StageWatch::StageWatch(const Stage& stage, StageProfile& profile, QueryContext& 
     profile.watch(node, *watcher);
     return watcher;
   };
-  for (const Stage::RowLimit& limit : stage.limits) watcherOf(*limit.node)->add(limit);
+  for (const Stage::Limit& limit : stage.limits) watcherOf(*limit.node)->add(limit);
   if (stage.sampling) watcherOf(*stage.plan);
 }
 
 StageWatch::~StageWatch() = default;
 
-void StageWatch::stop(const Stage::RowLimit& limit, int64_t rows) {
+void StageWatch::stop(const Stage::Limit& limit, int64_t rows) {
   if (state_ == State::kCommitted) return;
   const std::scoped_lock lock(mutex_);
   if (state_ == State::kCommitted) return;
-  if (state_.exchange(State::kStopped) == State::kRunning) stopped_ = {&limit, rows};
+  if (state_.exchange(State::kStopped) == State::kRunning) stopped_ = {limit.kind, rows};
   throw StageStopped(stopped_);
 }
 
@@ -60,14 +72,23 @@ void StageWatch::commit() {
   state_ = State::kCommitted;
 }
 
+// Of the tables that the stage streams from; nothing if it is too early to tell.
+std::optional<double> StageWatch::shareRead() const {
+  const Plan& source = pipelineSource(*stage_.plan);
+  if (const auto* scan = source.as<Scan>(); scan && scan->filters.empty()) {
+    return static_cast<double>(profile_.find(source)->rows) / std::max(scan->table->estimateRows(), 1.0);
+  }
+  const QueryProgress& progress = query_.progress();
+  const auto completed = static_cast<double>(progress.completedSplits - completedSplitsBefore_);
+  if (completed == 0) return std::nullopt;
+  // The splits of the other workers count as half done.
+  return (completed + static_cast<double>(query_.workers() - 1) / 2) /
+         static_cast<double>(progress.totalSplits - splitsBefore_);
+}
+
 void StageWatch::considerSampling(int64_t rows) {
   if (rows < stage_.sampling->rows || sampledRows_ > 0) return;
-  const QueryProgress& progress = query_.progress();
-  // The splits that are being read count as half done.
-  const double done = static_cast<double>(progress.completedSplits - completedSplitsBefore_) +
-                      static_cast<double>(query_.workers()) / 2;
-  const auto splits = static_cast<double>(progress.totalSplits - splitsBefore_);
-  const double expected = static_cast<double>(rows) * std::max(splits / done, 1.0);
+  const double expected = static_cast<double>(rows) / std::clamp(shareRead().value_or(1), 1e-9, 1.0);
   if (expected > stage_.sampling->worthStoring) sampledRows_ = expected;
 }
 

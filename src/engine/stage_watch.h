@@ -9,7 +9,7 @@ namespace rubato {
 
 // Ends a stage whose node passed its limit.
 struct StageStopped {
-  const Stage::RowLimit* limit;
+  Stage::Limit::Kind passed;
   int64_t rows;
 };
 
@@ -28,7 +28,8 @@ class StageWatch {
   class NodeWatcher;
   enum class State : uint8_t { kRunning, kCommitted, kStopped };
 
-  void stop(const Stage::RowLimit& limit, int64_t rows);
+  void stop(const Stage::Limit& limit, int64_t rows);
+  std::optional<double> shareRead() const;
   void considerSampling(int64_t rows);
 
   const Stage& stage_;

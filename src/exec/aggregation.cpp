@@ -133,9 +133,15 @@ class Aggregator {
     for (size_t i = 0; i < aggregate_.keys.size(); ++i) keys.push_back(batch.column(i));
     const bool clustered = mayBeClustered(keys) && detector_.clustered(*keys[0]);
     GroupTable& table = clustered ? openRuns() : *table_;
+    const uint32_t before = table.size();
     const GroupIds groups = clustered ? table.groupRuns(keys[0]) : table.findGroups(keys, batch.rows());
+    rows_ += batch.rows();
+    groups_ += table.size() - before;
     for (CallSet& calls : calls_) calls.add(batch, groups, table);
   }
+
+  int64_t rows() const { return rows_; }
+  int64_t groups() const { return groups_; }
 
   void moveTo(PartialGroups& partial) {
     if (table_->size() > 0) partial.tables.push_back(std::move(table_));
@@ -167,17 +173,22 @@ class Aggregator {
   ClusterDetector detector_;
   GroupTablePtr table_;
   std::vector<GroupTablePtr> runs_;
+  int64_t rows_ = 0;
+  int64_t groups_ = 0;
 };
 
 class Aggregation final : public BatchOperator {
  public:
-  Aggregation(const Aggregate& aggregate, QueryContext& query, BatchOperator& next)
-      : aggregate_(aggregate),
-        query_(query),
-        next_(next),
-        aggregators_(query, [this] { return std::make_unique<Aggregator>(aggregate_); }) {}
+  Aggregation(const Aggregate& aggregate, RowWatcher* watcher, QueryContext& query, BatchOperator& next)
+      : aggregate_(aggregate), watcher_(watcher), query_(query), next_(next), aggregators_(query, [this] {
+          return std::make_unique<Aggregator>(aggregate_);
+        }) {}
 
-  void push(size_t worker, Batch batch) override { aggregators_[worker].add(batch); }
+  void push(size_t worker, Batch batch) override {
+    Aggregator& aggregator = aggregators_[worker];
+    aggregator.add(batch);
+    if (watcher_) watcher_->grouped(aggregator.rows(), aggregator.groups());
+  }
 
   void finish() override {
     PartialGroups partial;
@@ -187,6 +198,7 @@ class Aggregation final : public BatchOperator {
 
  private:
   const Aggregate& aggregate_;
+  RowWatcher* watcher_;
   QueryContext& query_;
   BatchOperator& next_;
   PerWorker<Aggregator> aggregators_;
@@ -205,8 +217,9 @@ Layout aggregationLayout(const Aggregate& aggregate) {
   return layout;
 }
 
-OperatorPtr makeAggregation(const Aggregate& aggregate, QueryContext& query, BatchOperator& next) {
-  return std::make_unique<Aggregation>(aggregate, query, next);
+OperatorPtr makeAggregation(const Aggregate& aggregate, RowWatcher* watcher, QueryContext& query,
+                            BatchOperator& next) {
+  return std::make_unique<Aggregation>(aggregate, watcher, query, next);
 }
 
 }  // namespace rubato

@@ -2,6 +2,7 @@
 
 #include "exec/layout.h"
 #include "exec/operator.h"
+#include "exec/profile.h"
 #include "plan/plan.h"
 
 namespace rubato {
@@ -10,6 +11,8 @@ namespace rubato {
 Layout aggregationLayout(const Aggregate& aggregate);
 
 // `aggregate` outlives the operator.
-OperatorPtr makeAggregation(const Aggregate& aggregate, QueryContext& query, BatchOperator& next);
+// `watcher` may be null.
+OperatorPtr makeAggregation(const Aggregate& aggregate, RowWatcher* watcher, QueryContext& query,
+                            BatchOperator& next);
 
 }  // namespace rubato

@@ -82,7 +82,9 @@ class Pipelines {
 
   void run(const Aggregate& aggregate, const Plan& plan, const Layout& output, BatchOperator& next) {
     const OperatorPtr selection = makeSelection(positionsOf(output.columns(), plan.outputs()), next);
-    feed(*plan.input(), aggregationLayout(aggregate), makeAggregation(aggregate, query_, *selection));
+    RowWatcher* watcher = profile_ ? profile_->watcherOf(plan) : nullptr;
+    feed(*plan.input(), aggregationLayout(aggregate),
+         makeAggregation(aggregate, watcher, query_, *selection));
   }
 
   void run(const Sort& sort, const Plan& plan, const Layout& output, BatchOperator& next) {

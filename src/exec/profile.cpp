@@ -91,12 +91,16 @@ const NodeProfile* StageProfile::find(const Plan& node) const {
   return found == nodes_.end() ? nullptr : &found->second;
 }
 
+RowWatcher* StageProfile::watcherOf(const Plan& node) const {
+  const auto found = watchers_.find(&node);
+  return found == watchers_.end() ? nullptr : found->second;
+}
+
 void StageProfile::measure(const Plan& node, QueryContext& query, BatchOperator& next,
                            FunctionRef<void(BatchOperator&)> produce) {
   const auto [entry, firstRun] = nodes_.try_emplace(&node);
   NodeProfile& profile = entry->second;
-  const auto watcher = watchers_.find(&node);
-  RowCounter counter(profile, watcher == watchers_.end() ? nullptr : watcher->second, next);
+  RowCounter counter(profile, watcherOf(node), next);
   if (detailed_) {
     measureInDetail(node, profile, query, counter, produce);
   } else {

@@ -40,6 +40,8 @@ class RowWatcher {
 
   // Told the node's rows so far, before each batch goes on. It may throw to stop the stage.
   virtual void produced(int64_t rows) = 0;
+  // For an aggregation: what one worker has taken in so far, and made of it. It may throw too.
+  virtual void grouped(int64_t rows, int64_t groups) = 0;
   // Whether the node should end as under a limit.
   virtual bool satisfied() const { return false; }
 };
@@ -55,6 +57,9 @@ class StageProfile {
 
   // Set before the stage runs. `watcher` must outlive the run.
   void watch(const Plan& node, RowWatcher& watcher) { watchers_[&node] = &watcher; }
+
+  // Null if it has none.
+  RowWatcher* watcherOf(const Plan& node) const;
 
   // For the executor: `produce` pushes the node's rows into the operator that it is given, which passes
   // them to `next`.

@@ -38,6 +38,8 @@ struct Thresholds {
   double leastBuild;
   // A join explodes if it gives this many rows for each that enters its pipeline.
   int64_t fanOut;
+  // An early aggregation is judged after this many rows.
+  int64_t groupedRows;
   int64_t sampleRows;
   // A relation is stored if it has at most this many rows, or this share of its table up to the maximum.
   double storedRows;
@@ -54,6 +56,7 @@ constexpr Thresholds kThresholds{.surprise = 4,
                                  .leastFanOut = 100'000,
                                  .leastBuild = 65'536,
                                  .fanOut = 4,
+                                 .groupedRows = 16'384,
                                  .sampleRows = 16'384,
                                  .storedRows = 200'000,
                                  .storedShare = 1.0 / 16,
@@ -85,6 +88,11 @@ bool isPlainScan(const Plan& plan) {
   if (plan.as<Project>() || plan.as<Aggregate>()) return isPlainScan(*plan.input());
   const auto isRuntimeFilter = [](const ExprPtr& filter) { return filter->is(ExprKind::kInKeySet); };
   return plan.as<Scan>() && std::ranges::none_of(plan.as<Scan>()->filters, isRuntimeFilter);
+}
+
+bool hasAggregation(const Plan& stage) {
+  return stage.as<Aggregate>() ||
+         std::ranges::any_of(stage.inputs(), [](const PlanPtr& input) { return hasAggregation(*input); });
 }
 
 bool hasJoin(const Plan& plan) {
@@ -188,9 +196,22 @@ void StagePlanner::limitFanOut(const Plan& node, Stage& stage) const {
   const Thresholds& thresholds = thresholdsOf(settings_);
   if (node.as<Join>() && node.as<Join>()->kind == JoinKind::kInner) {
     const auto built = settings_.forcedReplanning ? 0 : static_cast<int64_t>(builtRows(node));
-    stage.limits.push_back({&node, thresholds.leastFanOut + built, &pipelineSource(node), thresholds.fanOut});
+    stage.limits.push_back(
+        {Stage::Limit::Kind::kFanOut, &node, thresholds.leastFanOut + built, thresholds.fanOut});
   }
   for (const PlanPtr& input : node.inputs()) limitFanOut(*input, stage);
+}
+
+// An early aggregation must at least halve its rows.
+void StagePlanner::limitGroupings(Stage& stage) const {
+  const int64_t rows = thresholdsOf(settings_).groupedRows;
+  if (!hasAggregation(*running_) || largestInput(*running_) < static_cast<double>(4 * rows)) return;
+  for (const Plan* early : earlyAggregationsIn(plan_, ids_)) {
+    stage.limits.push_back({.kind = Stage::Limit::Kind::kGrouping,
+                            .node = early,
+                            .rows = rows,
+                            .groups = largestInput(*early) / 2});
+  }
 }
 
 Stage StagePlanner::nextStage() {
@@ -206,7 +227,10 @@ Stage StagePlanner::nextStage() {
     stage.sampling = {thresholds.sampleRows, std::max(thresholds.storedRows, share)};
   }
   if (!mayReplan()) return stage;
-  if (!measured_) limitFanOut(*running_, stage);
+  if (!measured_) {
+    limitFanOut(*running_, stage);
+    limitGroupings(stage);
+  }
   if (chosen.join) limitBuildSide(*chosen.join, stage);
   return stage;
 }
@@ -219,7 +243,7 @@ void StagePlanner::limitBuildSide(const Plan& join, Stage& stage) const {
   if (!measured_ && largestInput(*running_) > rows) {
     rows = std::max(rows, std::min(2 * Estimator(settings_).rows(running_), kMaxPlannedExcess * otherSide));
   }
-  stage.limits.push_back({running_.get(), static_cast<int64_t>(rows)});
+  stage.limits.push_back({Stage::Limit::Kind::kBuildSide, running_.get(), static_cast<int64_t>(rows)});
 }
 
 void StagePlanner::produced(uint64_t rows) {
@@ -279,12 +303,18 @@ void StagePlanner::sampled(Batch sample, double expectedRows) {
   measured_->addSample(running_, std::move(sample), expectedRows);
 }
 
-void StagePlanner::stopped(const Stage::RowLimit& passed, int64_t rows) {
-  if (passed.source)
-    return startMeasuring(fmt::format("A join was stopped as it multiplied its input to {} rows", rows));
-  plan_ = withSideStreamed(plan_, running_);
-  startMeasuring(
-      fmt::format("A build side was stopped at {} rows, more than the other side's tables have", rows));
+void StagePlanner::stopped(Stage::Limit::Kind passed, int64_t rows) {
+  switch (passed) {
+    case Stage::Limit::Kind::kFanOut:
+      return startMeasuring(fmt::format("A join was stopped as it multiplied its input to {} rows", rows));
+    case Stage::Limit::Kind::kBuildSide:
+      plan_ = withSideStreamed(plan_, running_);
+      return startMeasuring(
+          fmt::format("A build side was stopped at {} rows, more than the other side's tables have", rows));
+    case Stage::Limit::Kind::kGrouping:
+      return startMeasuring(
+          fmt::format("An early aggregation was stopped as its first {} rows hardly repeated a key", rows));
+  }
 }
 
 PlanPtr sketchPlan(const PlanPtr& plan, const OptimizerSettings& settings) {

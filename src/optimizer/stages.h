@@ -14,12 +14,18 @@ class MeasuredJoins;
 
 // A subplan to run, and when to give up on it.
 struct Stage {
-  // The stage is stopped if the node gives more than `rows`, and `perSourceRow` for each row of `source`.
-  struct RowLimit {
+  struct Limit {
+    enum class Kind : uint8_t {
+      kFanOut,     // a join gives more than `rows`, and `perSourceRow` for each row of its pipeline's source
+      kBuildSide,  // the node gives more than `rows`
+      kGrouping,   // after `rows` rows an aggregation is on course for more than `groups` groups
+    };
+
+    Kind kind;
     const Plan* node;
     int64_t rows;
-    const Plan* source = nullptr;
     int64_t perSourceRow = 0;
+    double groups = 0;
   };
 
   // The stage ends after `rows` if it is on course for more than `worthStoring`.
@@ -31,7 +37,8 @@ struct Stage {
   PlanPtr plan;
   // Whether its rows are the statement's.
   bool last = false;
-  std::vector<RowLimit> limits;
+  // It is stopped as soon as one is passed.
+  std::vector<Limit> limits;
   std::optional<Sampling> sampling;
 };
 
@@ -49,7 +56,7 @@ class StagePlanner {
   void produced(uint64_t rows);
   void complete(const std::shared_ptr<const StageResult>& result);
   void sampled(Batch sample, double expectedRows);
-  void stopped(const Stage::RowLimit& passed, int64_t rows);
+  void stopped(Stage::Limit::Kind passed, int64_t rows);
 
   // Why the plan was changed since the last call, a sentence each.
   std::vector<std::string> takeReplans() { return std::exchange(replans_, {}); }
@@ -62,6 +69,7 @@ class StagePlanner {
   Candidate choose();
   Candidate filterFor(const Candidate& stage) const;
   void limitBuildSide(const Plan& join, Stage& stage) const;
+  void limitGroupings(Stage& stage) const;
   void limitFanOut(const Plan& node, Stage& stage) const;
   void replanAfterSurprise(const StageResult& result, double expectedRows);
   void startMeasuring(const std::string& reason);

@@ -41,7 +41,8 @@ const Materialized* finishedRowsOf(const Plan& plan) {
 }
 
 bool JoinRegion::startsAt(const Plan& plan) {
-  if (const auto* filter = plan.as<Filter>()) return filter->predicate->deterministic && startsAt(*plan.input());
+  if (const auto* filter = plan.as<Filter>())
+    return filter->predicate->deterministic && startsAt(*plan.input());
   if (isSelection(plan)) return startsAt(*plan.input());
   const auto* join = plan.as<Join>();
   return join && join->kind == JoinKind::kInner && std::ranges::none_of(join->keys, &JoinKey::nullsEqual) &&
@@ -100,6 +101,7 @@ class JoinRegion::Builder {
       merge(first, second);
       result.plan = trees_[first].plan;
       if (joins == 1) result = {result.plan, result.plan, first, second, trees_[first].rows};
+      result.peakRows = std::max(result.peakRows, trees_[first].rows);
     }
     result.plan = selected(result.plan, region_.outputs_);
     return result;
@@ -142,8 +144,8 @@ class JoinRegion::Builder {
         if (!trees_[second].plan) continue;
         const double rows = joinedRows(first, second);
         const bool expands = rows > kExpansionSlack * std::max(trees_[first].rows, trees_[second].rows);
-        const std::tuple rank(linkBetween(trees_[first], trees_[second]), expands ? rows * kExpansionPenalty : rows,
-                              first, second);
+        const std::tuple rank(linkBetween(trees_[first], trees_[second]),
+                              expands ? rows * kExpansionPenalty : rows, first, second);
         if (!best || rank < *best) best = rank;
       }
     }

@@ -31,6 +31,8 @@ class JoinRegion {
     size_t first = 0;
     size_t second = 0;
     double firstRows = 0;
+    // The rows of its largest join.
+    double peakRows = 0;
   };
 
   // Joins the two trees whose join is the smallest until one is left, building the smaller side of each.

@@ -27,12 +27,22 @@ KeySketch::KeySketch(std::span<const VectorPtr> keys) : rows_(std::min(keys[0]->
       counters_[hashes[row] % kCounters] += (hashes[row] >> 63 ? 1 : -1) * present[row];
     }
   }
+  selfPairs_ = pairsWith(*this);
+}
+
+double KeySketch::pairsWith(const KeySketch& other) const {
+  int64_t pairs = 0;
+  for (size_t i = 0; i < kCounters; ++i) pairs += int64_t{counters_[i]} * other.counters_[i];
+  return static_cast<double>(pairs);
 }
 
 double KeySketch::matchingShare(const KeySketch& other) const {
-  int64_t pairs = 0;
-  for (size_t i = 0; i < kCounters; ++i) pairs += int64_t{counters_[i]} * other.counters_[i];
-  return std::max(static_cast<double>(pairs), 0.5) / std::max(rows_ * other.rows_, 1.0);
+  const double counted = pairsWith(other);
+  // Few heavy keys make the count unsure, as do the first rows of a table that is sorted by the key.
+  const double doubt = std::sqrt(selfPairs_ * other.selfPairs_ / kCounters);
+  const double ifAllMatch = std::min(rows_ * other.copiesOfKey(), other.rows_ * copiesOfKey());
+  const double pairs = counted > 3 * doubt ? counted : std::min(std::max(counted, 0.0) + doubt, ifAllMatch);
+  return pairs / std::max(rows_ * other.rows_, 1.0);
 }
 
 }  // namespace rubato

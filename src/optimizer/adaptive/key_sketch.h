@@ -15,16 +15,19 @@ class KeySketch {
   // Rows with a NULL key are left out. Of very many rows only the first are read.
   explicit KeySketch(std::span<const VectorPtr> keys);
 
-  // The share of all pairs of rows whose keys are equal.
+  // The share of all pairs of rows whose keys are equal. It errs on the high side.
   double matchingShare(const KeySketch& other) const;
   // How many of the rows that were read have the key of a typical one.
-  double copiesOfKey() const { return matchingShare(*this) * rows_; }
+  double copiesOfKey() const { return selfPairs_ / std::max(rows_, 1.0); }
 
  private:
   static constexpr size_t kCounters = 2048;
 
+  double pairsWith(const KeySketch& other) const;
+
   std::array<int32_t, kCounters> counters_{};
   double rows_;
+  double selfPairs_ = 0;
 };
 
 }  // namespace rubato

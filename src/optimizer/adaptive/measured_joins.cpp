@@ -9,8 +9,10 @@ namespace {
 
 // Every step measures all pairs of relations.
 constexpr size_t kMaxRelations = 32;
-// A join is stored if it has at most this many rows, or twice as many as its sides.
+// A join is stored if it has at most this many rows, or twice as many as its larger side.
 constexpr double kStoredRows = 1 << 17;
+// A join expands if it gives this many times the rows of its largest input.
+constexpr double kExpansion = 1.5;
 // A finished stage is grouped if a typical row has this many like it.
 constexpr double kCopiesToGroup = 2;
 // A relation that was too large to store must shrink more, and fit.
@@ -48,8 +50,10 @@ bool MeasuredJoins::isMeasured(const Plan& relation) const {
 }
 
 std::vector<PlanPtr> MeasuredJoins::unmeasured(const PlanPtr& plan) const {
-  if (!JoinRegion::startsAt(*plan)) return {};
-  const JoinRegion region(plan);
+  return JoinRegion::startsAt(*plan) ? unmeasuredIn(JoinRegion(plan)) : std::vector<PlanPtr>();
+}
+
+std::vector<PlanPtr> MeasuredJoins::unmeasuredIn(const JoinRegion& region) const {
   if (region.relations().size() > kMaxRelations || !needsMeasuring(region)) return {};
   std::vector<PlanPtr> relations = region.relations();
   std::erase_if(relations, [&](const PlanPtr& relation) { return isMeasured(*relation); });
@@ -75,7 +79,7 @@ JoinRegion::Sizes MeasuredJoins::measure(const JoinRegion& region) {
   for (size_t i = 0; i < relations.size(); ++i) {
     const Sample* sample = relations[i]->as<Materialized>() ? nullptr : sampleOf(*relations[i]);
     sizes.rows.push_back(sample ? sample->rows : largestInput(*relations[i]));
-    for (size_t j = 0; j < i && relations.size() > 2; ++j) {
+    for (size_t j = 0; j < i && isMeasured(*relations[i]) && isMeasured(*relations[0]); ++j) {
       const auto [own, theirs] = region.sharedKeys(i, j);
       if (own.empty()) continue;
       sizes.matchingShares[i][j] = sizes.matchingShares[j][i] =
@@ -95,11 +99,20 @@ bool MeasuredJoins::repeatsKeys(const Plan& relation, const Columns& keys) {
   return copies >= kCopiesToGroup && grouped_.emplace(leaf->result->rows(), keys[0].id).second;
 }
 
-PlanPtr MeasuredJoins::groupOne(const PlanPtr& plan, InputRewriter& inputs, PlanPtr& stage) {
-  const PlanPtr rewritten = inputs(plan, [&](const PlanPtr& input) { return groupOne(input, inputs, stage); });
+// Joins that multiply no rows are cheaper than grouping. Only of inner joins is that known.
+PlanPtr MeasuredJoins::groupOne(const PlanPtr& plan, InputRewriter& inputs, bool innerJoinsExpand,
+                                PlanPtr& stage) {
+  PlanPtr rewritten =
+      inputs(plan, [&](const PlanPtr& input) { return groupOne(input, inputs, innerJoinsExpand, stage); });
   if (stage) return rewritten;
+  const auto isOuter = [](const PlanPtr& node) {
+    return node->as<Join>() && node->as<Join>()->kind != JoinKind::kInner &&
+           node->as<Join>()->kind <= JoinKind::kFull;
+  };
   for (const GroupablePart& part : groupableParts(rewritten, ids_)) {
-    if (!repeatsKeys(*part.plan(), part.keys)) continue;
+    const bool mayExpand =
+        innerJoinsExpand || (finishedRowsOf(*part.plan()) && std::ranges::any_of(part.path, isOuter));
+    if (!mayExpand || !repeatsKeys(*part.plan(), part.keys)) continue;
     EarlyAggregation grouped = aggregateEarly(rewritten, part, ids_);
     stage = grouped.early;
     return grouped.whole;
@@ -107,29 +120,38 @@ PlanPtr MeasuredJoins::groupOne(const PlanPtr& plan, InputRewriter& inputs, Plan
   return rewritten;
 }
 
-PlanPtr MeasuredJoins::arrange(const PlanPtr& plan, InputRewriter& inputs, PlanPtr& stage) {
-  const auto recurse = [&](const PlanPtr& input) { return arrange(input, inputs, stage); };
+PlanPtr MeasuredJoins::arrange(const PlanPtr& plan, InputRewriter& inputs, Outlook& outlook) {
+  const auto recurse = [&](const PlanPtr& input) { return arrange(input, inputs, outlook); };
   if (!JoinRegion::startsAt(*plan)) return inputs(plan, recurse);
-  const PlanPtr withRelationsArranged = withRelations(plan, recurse);
-  const JoinRegion region(withRelationsArranged);
+  PlanPtr root = withRelations(plan, recurse);
+  const JoinRegion region(root);
   const std::vector<PlanPtr>& relations = region.relations();
-  if (relations.size() > kMaxRelations || !unmeasured(withRelationsArranged).empty()) return withRelationsArranged;
+  if (relations.size() > kMaxRelations || !unmeasuredIn(region).empty()) return root;
   const JoinRegion::Sizes sizes = measure(region);
   const JoinRegion::Arrangement best = region.arrange(sizes);
-  const bool finished = relations[best.first]->as<Materialized>() && relations[best.second]->as<Materialized>();
-  const double storable = std::max(kStoredRows, 2 * (sizes.rows[best.first] + sizes.rows[best.second]));
-  if (!stage && relations.size() > 2 && finished && best.firstRows <= storable) stage = best.firstJoin;
+  outlook.anyJoinExpands |= best.peakRows > kExpansion * std::ranges::max(sizes.rows);
+  const bool finished =
+      relations[best.first]->as<Materialized>() && relations[best.second]->as<Materialized>();
+  const double larger = std::max(sizes.rows[best.first], sizes.rows[best.second]);
+  if (!outlook.nextJoin && relations.size() > 2 && finished &&
+      best.firstRows <= std::max(kStoredRows, 2 * larger)) {
+    outlook.nextJoin = best.firstJoin;
+    outlook.nextJoinExpands = best.firstRows > kExpansion * larger;
+  }
   return best.plan;
 }
 
 MeasuredJoins::Step MeasuredJoins::advance(const PlanPtr& plan) {
-  Step step;
-  InputRewriter grouping;
-  step.plan = settings_.optionalRules ? groupOne(plan, grouping, step.stage) : plan;
-  step.groups = step.stage != nullptr;
+  Outlook outlook;
   InputRewriter arranging;
-  if (!step.groups) step.plan = arrange(step.plan, arranging, step.stage);
-  return step;
+  const PlanPtr arranged = arrange(plan, arranging, outlook);
+  if (settings_.optionalRules && (!outlook.nextJoin || outlook.nextJoinExpands)) {
+    Step grouping{.groups = true};
+    InputRewriter inputs;
+    grouping.plan = groupOne(arranged, inputs, outlook.anyJoinExpands, grouping.stage);
+    if (grouping.stage) return grouping;
+  }
+  return {arranged, outlook.nextJoin};
 }
 
 }  // namespace rubato

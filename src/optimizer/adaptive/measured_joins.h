@@ -37,13 +37,21 @@ class MeasuredJoins {
     double rows = 0;
   };
 
+  struct Outlook {
+    // A join of finished stages that is small enough to store, or null.
+    PlanPtr nextJoin;
+    bool nextJoinExpands = false;
+    bool anyJoinExpands = false;
+  };
+
   const Sample* sampleOf(const Plan& relation) const;
   bool isMeasured(const Plan& relation) const;
+  std::vector<PlanPtr> unmeasuredIn(const JoinRegion& region) const;
   const KeySketch& sketchOf(const Plan& relation, const Columns& keys);
   bool repeatsKeys(const Plan& relation, const Columns& keys);
   JoinRegion::Sizes measure(const JoinRegion& region);
-  PlanPtr groupOne(const PlanPtr& plan, InputRewriter& inputs, PlanPtr& stage);
-  PlanPtr arrange(const PlanPtr& plan, InputRewriter& inputs, PlanPtr& stage);
+  PlanPtr groupOne(const PlanPtr& plan, InputRewriter& inputs, bool innerJoinsExpand, PlanPtr& stage);
+  PlanPtr arrange(const PlanPtr& plan, InputRewriter& inputs, Outlook& outlook);
 
   PlanIds& ids_;
   const OptimizerSettings& settings_;

@@ -343,10 +343,13 @@ class Ungrouper {
       return rewrite(input, aggregate ? aggregate : passesOn(*plan, input) ? above : nullptr);
     });
     if (!aggregate || !above || !isEarly(*aggregate, *above)) return rewritten;
+    undone.push_back(plan.get());
     ProjectBuilder rows(aggregate->keys);
     for (const AggregateCall& call : aggregate->calls) rows.define(call.output, ofOneRow(call));
     return std::move(rows).over(rewritten->input());
   }
+
+  std::vector<const Plan*> undone;
 
  private:
   static bool passesOn(const Plan& plan, const PlanPtr& input) {
@@ -379,6 +382,12 @@ class Ungrouper {
 
 PlanPtr withoutEarlyAggregations(const PlanPtr& plan, const PlanIds& ids) {
   return Ungrouper(ids).rewrite(plan, nullptr);
+}
+
+std::vector<const Plan*> earlyAggregationsIn(const PlanPtr& plan, const PlanIds& ids) {
+  Ungrouper ungrouper(ids);
+  ungrouper.rewrite(plan, nullptr);
+  return std::move(ungrouper.undone);
 }
 
 std::vector<GroupablePart> groupableParts(const PlanPtr& plan, const PlanIds& ids) {

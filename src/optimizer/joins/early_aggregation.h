@@ -29,6 +29,7 @@ struct EarlyAggregation {
 
 EarlyAggregation aggregateEarly(const PlanPtr& aggregation, const GroupablePart& part, PlanIds& ids);
 
+std::vector<const Plan*> earlyAggregationsIn(const PlanPtr& plan, const PlanIds& ids);
 // Undoes those that have not run: each row becomes a group of its own.
 PlanPtr withoutEarlyAggregations(const PlanPtr& plan, const PlanIds& ids);
 
