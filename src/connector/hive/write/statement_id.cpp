@@ -34,7 +34,8 @@ bool isStatementId(std::string_view text) {
 
 std::chrono::milliseconds ageOfStatement(std::string_view id) {
   int64_t start = 0;
-  std::from_chars(id.data(), id.data() + kTimeDigits, start, 16);
+  const std::string_view digits = id.substr(0, kTimeDigits);
+  std::from_chars(digits.data(), digits.data() + digits.size(), start, 16);
   return now() - std::chrono::milliseconds(start);
 }
 

@@ -48,7 +48,7 @@ FileWriterOptions fileOptions(const TableRecord& table, const Warehouse& warehou
       parameter(table.parameters, format == FileFormat::kOrc ? kOrcBloomColumns : kParquetBloomColumns));
   const std::optional<double> fpp =
       parseFloating(parameter(table.parameters, kOrcBloomFpp), Type::doublePrecision());
-  if (fpp > 0 && fpp < 1) options.bloomFalsePositives = *fpp;
+  if (fpp && *fpp > 0 && *fpp < 1) options.bloomFalsePositives = *fpp;
   options.negativeFractions = warehouse.writing.recordsInFolders;
   // A Hive Metastore suggests readers as old as Hive 3.
   options.legacyTypes = warehouse.writing.thriftMetastore;
