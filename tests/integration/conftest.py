@@ -5,10 +5,10 @@ from collections.abc import Callable
 
 import pytest
 from catalogs import Properties, Rubato, write_catalogs
-from metastore_server import metastore as metastore
 from database_servers import database as database
 from database_servers import mysql as mysql
 from database_servers import postgres as postgres
+from metastore_server import metastore as metastore
 from minio_server import minio as minio
 from trino_server import trino_server as trino_server
 
