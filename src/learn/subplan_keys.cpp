@@ -19,6 +19,14 @@ KeyColumn renamed(const KeyColumn* column, ColumnId id) {
   return column ? KeyColumn{id, column->hash, column->equalClass} : KeyColumn{id};
 }
 
+// Their number and, for integers, the least and the greatest.
+PlanHash summaryOf(const KeySet& keys) {
+  const std::vector<ValueRange>& ranges = keys.bounds().ranges();
+  if (ranges.empty()) return {};
+  return hashParts(keys.size(), ranges.front().low.value_or(Value()).asInt64(),
+                   ranges.back().high.value_or(Value()).asInt64());
+}
+
 // The key, still without columns, of a node that no conjunct or join moves through.
 SubplanKey above(const SubplanKey& input, PlanHash operation) {
   SubplanKey key{.terms = hashParts(operation, input.plain())};
@@ -94,14 +102,17 @@ void SubplanKeys::addConjuncts(const ExprPtr& predicate, SubplanKey& key) const 
 void SubplanKeys::addRuntimeFilter(const Expr& filter, SubplanKey& key) const {
   if (!filter.keys) return;
   const PlanHash target = hasherOver(key).of(filter.arguments[0]);
+  const KeySet& keys = *filter.keys;
+  SubplanKey::RuntimeFilter added{.term = hashParts(target, summaryOf(keys))};
   for (const auto& [number, stage] : stages_) {
-    if (const KeyColumn* source = stage.columnWith(filter.keys->source())) {
-      key.filters.push_back({number, hashParts(target, stage.key.filtered(), source->hash)});
-      return;
-    }
+    const KeyColumn* source = stage.columnWith(keys.source());
+    if (!source) continue;
+    added.stage = number;
+    // An exact set's summary names it better, as other plans may come to the same keys.
+    if (!keys.exact()) added.term = hashParts(target, stage.key.filtered(), source->hash);
+    break;
   }
-  // Keys of unknown origin are told from others by their number.
-  key.filters.push_back({0, hashParts(target, filter.keys->size())});
+  key.filters.push_back(added);
 }
 
 SubplanKey SubplanKeys::keyOf(const Scan& scan, const Plan& /*plan*/) {
@@ -182,7 +193,11 @@ SubplanKey SubplanKeys::keyOf(const Expand& expand, const Plan& plan) {
 
 SubplanKey SubplanKeys::keyOf(const Aggregate& aggregate, const Plan& plan) {
   const SubplanKey& input = of(plan.input());
-  ExprHasher hasher = hasherOver(input);
+  // Any of some equal columns makes the same groups.
+  ExprHasher hasher(HashDetail::kExact, [&](ColumnId id) {
+    const KeyColumn column = renamed(input.find(id), id);
+    return column.equalClass == SubplanKey::kNoClass ? column.hash : input.classes[column.equalClass];
+  });
   SubplanKey key = above(input, hashParts("aggregate", hashSet(hasher.each(aggregate.keys))));
   for (const Column& column : aggregate.keys) key.columns.push_back({column.id, hasher.of(column)});
   for (const AggregateCall& call : aggregate.calls) key.columns.push_back({call.output.id, hasher.of(call)});

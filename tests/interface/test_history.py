@@ -55,7 +55,7 @@ def lake(tmp_path: Path) -> Lake:
 def test_the_next_process_knows_a_join_however_it_is_written(lake: Lake) -> None:
     assert lake.remembered(JOIN) == []
     assert len(lake.run(JOIN)) == JOIN_ROWS
-    other = "SELECT max(name) FROM dims x, facts y WHERE 0 = (x.k + y.n) % 100 AND x.k = y.k"
+    other = "SELECT name, n FROM dims x, facts y WHERE 0 = (x.k + y.n) % 100 AND x.k = y.k"
     assert lake.remembered(other) == [str(JOIN_ROWS)]
     nodes = analyzed_nodes(lake.json(f"EXPLAIN ANALYZE (FORMAT JSON) {JOIN}"))
     [join] = [node for node in nodes if node["name"] == "InnerJoin"]
