@@ -16,8 +16,9 @@ TABLES = {
     "features": f"""SELECT range AS id, map(list_transform(range({KEYS}), lambda k: 'feature_' || k),
         list_transform(range({KEYS}), lambda k: (hash(id, k) % 1000000)::BIGINT)) AS m FROM range(100000)""",
     "orders": """SELECT range AS id, list_transform(range((1 + hash(range) % 7)::BIGINT), lambda i: {
-        part: (hash(id, i) % 200000)::BIGINT, quantity: (hash(i, id) % 50)::BIGINT, mode: 'mode ' || hash(id + i) % 7,
-        note: 'a note on the part ' || hash(id, i) % 1000000}) AS items FROM range(2000000)""",
+        part: (hash(id, i) % 200000)::BIGINT, quantity: (hash(i, id) % 50)::BIGINT,
+        mode: 'mode ' || hash(id + i) % 7, note: 'a note on the part ' || hash(id, i) % 1000000})
+        AS items FROM range(2000000)""",
 }
 
 

@@ -34,24 +34,23 @@ std::optional<Type> relabeling(const Type& stored, const Type& wanted) {
   return std::nullopt;
 }
 
-Value fieldOfValue(const Value& value, std::span<const size_t> path, const Type& type) {
-  if (path.empty()) return value;
-  return value.isNull() ? Value::null(type) : fieldOfValue(value.children()[path[0]], path.subspan(1), type);
-}
-
 }  // namespace
 
 StoredField locateField(const TableFile& file, const FieldSpec& field) {
   const ColumnSource& source = file.columns[field.index];
-  if (const Value* value = std::get_if<Value>(&source)) return {fieldOfValue(*value, field.path, field.type)};
+  if (const Value* value = std::get_if<Value>(&source)) {
+    invariant(field.path.empty() || value->isNull(), "a nested column's only constant is NULL");
+    return {field.path.empty() ? *value : Value::null(field.type)};
+  }
   const size_t index = std::get<size_t>(source);
   const ColumnSchema& column = file.data.footer->columns()[index];
-  StoredField stored{.columnName = column.name, .number = index, .numberedType = column.type, .type = column.type};
+  StoredField stored{
+      .columnName = column.name, .number = index, .numberedType = column.type, .type = column.type};
   Type wanted = field.columnType;
   for (const size_t step : field.path) {
     // Reading it gives NULLs, or the reason why it cannot be read.
     if (stored.type.is(TypeKind::kUnknown)) break;
-    if (!stored.type.is(TypeKind::kRow)) failMismatch(column.name, column.type, field.columnType);
+    if (stored.type.kind() != wanted.kind()) failMismatch(column.name, column.type, field.columnType);
     const std::optional<size_t> match = matchChild(stored.type, wanted, step, file.options.fieldsByName);
     if (!match) return {Value::null(field.type)};
     stored.path.push_back(*match);
@@ -138,8 +137,9 @@ std::optional<Value> storedFormOf(const Value& value, const Type& stored) {
   if (own == stored) return value;
   if (own.isInteger() && stored.isInteger()) return Value::ofInteger(stored, value.asInt64());
   // A cast to a shorter varchar makes one value of several.
-  const bool isUncut = stored.is(TypeKind::kVarchar) ? own.is(TypeKind::kVarchar) && stored.length() <= own.length()
-                                                     : stored.is(TypeKind::kVarbinary) && own == Type::varchar();
+  const bool isUncut = stored.is(TypeKind::kVarchar)
+                           ? own.is(TypeKind::kVarchar) && stored.length() <= own.length()
+                           : stored.is(TypeKind::kVarbinary) && own == Type::varchar();
   return isUncut ? std::optional(Value::ofString(stored, value.asString())) : std::nullopt;
 }
 

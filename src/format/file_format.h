@@ -89,7 +89,8 @@ class FileFooter {
   virtual const std::vector<ColumnSchema>& columns() const = 0;
 
   // A number for the field at the end of a path through rows, which serves wherever a column's does.
-  // Nothing if the field can only be read as part of its column.
+  // Nothing if the field can only be read as part of its column. For summaries and indexes, the path may also
+  // lead through arrays and maps; they then cover all the elements, and allow for NULL.
   virtual std::optional<size_t> fieldNumber(size_t /*column*/, std::span<const size_t> /*path*/) const {
     return std::nullopt;
   }

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "expr/evaluator.h"
+#include "format/element_fields.h"
 #include "format/evolution.h"
 
 namespace rubato {
@@ -54,7 +55,8 @@ std::vector<Value> pointsOf(const Domain& domain, const Type& fileType) {
   if (domain.hasNull() || domain.ranges().size() > kMaxPoints) return {};
   std::vector<Value> points;
   for (const ValueRange& range : domain.ranges()) {
-    std::optional<Value> point = range.low && range.isPoint() ? storedFormOf(*range.low, fileType) : std::nullopt;
+    std::optional<Value> point =
+        range.low && range.isPoint() ? storedFormOf(*range.low, fileType) : std::nullopt;
     if (!point) return {};
     points.push_back(std::move(*point));
   }
@@ -77,12 +79,12 @@ std::vector<RowRange> rowsOutside(std::vector<RowRange> ranges, uint64_t rows) {
 
 }  // namespace
 
-Pruner::Pruner(const ScanSpec& spec) : spec_(spec) {
+Pruner::Pruner(const ScanSpec& spec) : spec_(withElementFields(spec)) {
   const auto constraintOf = [&](ColumnDomain& found) {
-    return Constraint{positionOf(found.column.id, spec.columns), std::move(found.domain)};
+    return Constraint{positionOf(found.column.id, spec_.columns), std::move(found.domain)};
   };
-  for (ColumnDomain& found : domainsOf(makeAnd(spec.filters))) required_.push_back(constraintOf(found));
-  for (const ExprPtr& filter : spec.filters) {
+  for (ColumnDomain& found : domainsOf(makeAnd(spec_.filters))) required_.push_back(constraintOf(found));
+  for (const ExprPtr& filter : spec_.filters) {
     std::vector<ColumnDomain> found = domainsOf(filter);
     const bool exact = found.size() == 1 && found[0].exact;
     equivalents_.push_back(exact ? std::optional(constraintOf(found[0])) : std::nullopt);

@@ -10,7 +10,6 @@ namespace rubato {
 // Holds a scan's filters against what files say about their values. Any thread may use it.
 class Pruner {
  public:
-  // The spec outlives it.
   explicit Pruner(const ScanSpec& spec);
 
   // False if no row of the group can pass.
@@ -19,7 +18,8 @@ class Pruner {
   std::vector<bool> provenFilters(const TableFile& file, size_t group) const;
   // The rows of the group that neither its zones nor its Bloom filters rule out, in order. `reader` is called
   // only where the group's own statistics leave room for a gain.
-  std::vector<RowRange> candidateRows(const TableFile& file, size_t group, FunctionRef<GroupReader*()> reader) const;
+  std::vector<RowRange> candidateRows(const TableFile& file, size_t group,
+                                      FunctionRef<GroupReader*()> reader) const;
 
  private:
   struct Constraint {
@@ -30,7 +30,8 @@ class Pruner {
   // Holds all the values that the field has in the group.
   Domain valuesOf(size_t field, const TableFile& file, size_t group) const;
 
-  const ScanSpec& spec_;
+  // With fields for the elements that the filters look up.
+  ScanSpec spec_;
   // What all the filters together ask of single fields.
   std::vector<Constraint> required_;
   // For each filter, the constraint that it amounts to, if any.

@@ -1,4 +1,4 @@
-"""The types, old layouts, statistics and Bloom filters of ORC and Parquet, and files that differ from their table."""
+"""Types, old layouts, statistics and Bloom filters of both formats, and files unlike their table."""
 
 import datetime
 import math

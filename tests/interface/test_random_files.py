@@ -222,6 +222,9 @@ def test_random_files_give_the_rows_written(lake: Lake, seed: int, suffix: str) 
             Part("id % 1000 < 60", lambda row: row[0] % 1000 < 60),
             Part(f"{tested.sql} IS NOT NULL", lambda row, tested=tested: tested.of(row) is not None),
         ]
+        value = tested.of(random.choice(rows))
+        if type(value) in (int, bool):
+            conditions += [tested.then(f"{{}} = {value}", lambda v, value=value: v == value)] * 3
         chosen = random.sample(conditions, random.randint(1, 2))
         parts = [any_part() for _ in range(random.randint(1, 4))]
         sql = (

@@ -14,6 +14,16 @@ uint32_t idOf(const Schema& schema, size_t column) {
   return column < count ? schema.columnIds[column] : static_cast<uint32_t>(column - count);
 }
 
+// Statistics are of a column's values. Inside a list, any number of those may belong to the rows, and any row
+// may lack the one that is asked for.
+ValueSummary summarizeRows(const FileTail& tail, uint32_t id, Bytes statistics, uint64_t rows, bool inUtc) {
+  const std::vector<SchemaNode>& nodes = tail.schema.nodes;
+  for (uint32_t node = id; node != 0; node = nodes[node].parent) {
+    if (nodes[nodes[node].parent].type.physical() == Physical::kRange) rows = UINT64_MAX;
+  }
+  return summarize(statistics, nodes[id].type, rows, tail.writer, inUtc);
+}
+
 class StripeReader final : public GroupReader {
  public:
   StripeReader(const FileTail& tail, const StripeLocation& stripe, const InputFile& file)
@@ -29,8 +39,7 @@ class StripeReader final : public GroupReader {
     for (uint64_t first = 0; first < stripe_.rows(); first += tail_.rowIndexStride) {
       const uint64_t rows = std::min(tail_.rowIndexStride, stripe_.rows() - first);
       const Bytes statistics = index->statistics(zones.size());
-      zones.push_back(
-          {first, rows, summarize(statistics, tail_.schema.nodes[id].type, rows, tail_.writer, inUtc)});
+      zones.push_back({first, rows, summarizeRows(tail_, id, statistics, rows, inUtc)});
     }
     return zones;
   }
@@ -73,7 +82,7 @@ class OrcFooter final : public FileFooter {
 
   ValueSummary groupSummary(size_t group, size_t column) const override {
     const uint32_t id = idOf(tail_.schema, column);
-    return summarize(statistics(group, id), node(id).type, groupRows(group), tail_.writer, /*inUtc=*/false);
+    return summarizeRows(tail_, id, statistics(group, id), groupRows(group), /*inUtc=*/false);
   }
 
   uint64_t elementsPerRow(size_t group, size_t column) const override {

@@ -5,7 +5,7 @@
 
 namespace rubato::orc {
 
-// What can be trusted of a ColumnStatistics message about `rows` rows of a column outside all lists.
+// What can be trusted of a ColumnStatistics message about `rows` rows of a column.
 // `inUtc` says
 // that the rows are known to have been written in UTC.
 ValueSummary summarize(Bytes statistics, const Type& type, uint64_t rows, const Writer& writer, bool inUtc);

@@ -63,7 +63,8 @@ ValueSummary summarize(const FileMetadata& file, const FileColumn& column, const
   ValueSummary summary;
   const bool hasBounds = statistics.min && statistics.max;
   summary.nullCount = column.optional ? statistics.nullCount : 0;
-  if (summary.nullCount > rows) summary.nullCount.reset();
+  // Inside a list the count is not of rows, and a row may lack the element that is asked for.
+  if (summary.nullCount > rows || column.repetitionLevel > 0) summary.nullCount.reset();
   // Not every writer counts the NULLs of the rows around a field.
   summary.mayHaveNulls = summary.nullCount != 0U || (column.optional && !column.isTopLevel);
   summary.mayHaveValues = summary.nullCount != rows || hasBounds;
