@@ -10,11 +10,21 @@ FIELDS = 50
 KEYS = 200
 
 _FIELDS = ", ".join(f"f{n}: (hash(range, {n}) % 1000000)::BIGINT" for n in range(FIELDS))
+
+
+def _maps(distinct_values: int) -> str:
+    return f"""SELECT range AS id, map(list_transform(range({KEYS}), lambda k: 'feature_' || k),
+        list_transform(range({KEYS}), lambda k: (hash(id * {KEYS} + k) % {distinct_values})::BIGINT)) AS m
+        FROM range(100000)"""
+
+
 # For DuckDB.
 TABLES = {
     "wide": f"SELECT range AS id, {{{_FIELDS}}} AS r FROM range(1000000)",
-    "features": f"""SELECT range AS id, map(list_transform(range({KEYS}), lambda k: 'feature_' || k),
-        list_transform(range({KEYS}), lambda k: (hash(id, k) % 1000000)::BIGINT)) AS m FROM range(100000)""",
+    # Reading one key decompresses the values of all: that is most of the work here,
+    "features": _maps(1_000_000),
+    # and little of it here.
+    "counters": _maps(100),
     "orders": """SELECT range AS id, list_transform(range((1 + hash(range) % 7)::BIGINT), lambda i: {
         part: (hash(id, i) % 200000)::BIGINT, quantity: (hash(i, id) % 50)::BIGINT,
         mode: 'mode ' || hash(id + i) % 7, note: 'a note on the part ' || hash(id, i) % 1000000})
@@ -32,6 +42,7 @@ _QUERIES = {
     "fields": _alike(f"SELECT {', '.join(f'sum(r.f{n})' for n in range(FIELDS))} FROM wide"),
     "filter": _alike("SELECT sum(r.f1), sum(r.f2), sum(r.f3) FROM wide WHERE r.f17 < 1000"),
     "key": _alike("SELECT sum(m['feature_117']) FROM features"),
+    "counter": _alike("SELECT sum(m['feature_117']) FROM counters"),
     "keytest": _alike("SELECT count(*) FROM features WHERE m['feature_3'] < m['feature_150']"),
     "element": _alike("SELECT sum(items[1].quantity) FROM orders"),
     "size": (
@@ -67,7 +78,7 @@ def write_parquet(target: Path) -> None:
     for table, sql in TABLES.items():
         (target / table).mkdir()
         # A map has many values a row, so its row groups have fewer rows.
-        group_rows = 10_240 if table == "features" else 122_880
+        group_rows = 10_240 if table in ("features", "counters") else 122_880
         duckdb.sql(sql).write_parquet(str(target / table / "0.parquet"), row_group_size=group_rows)
 
 

@@ -42,11 +42,16 @@ class ElementPicker {
   using ReadChild =
       FunctionRef<VectorPtr(size_t child, uint32_t first, const uint32_t* positions, uint32_t count)>;
 
+  // The child number of a second reader of a map's keys. Where maps have the same keys in the same order, it
+  // decodes only those at the places where the wanted keys were before, and the first reader rests.
+  static constexpr size_t kGuessedKeys = 2;
+
   // As in Trino, an entry whose key is NULL is dropped.
   ElementPicker(const Type& type, const Subfields& used, bool keysMayBeNull);
 
   // What is to be read of the elements, or of the keys (0) and values (1); perhaps nothing.
   const Subfields& childParts(size_t child) const { return parts_[child]; }
+  bool guessesKeys() const { return keysToLearn_ > 0; }
 
   // Gives the vector its children. Its ranges come in as ascending places among the stored elements, and
   // go out as places in the children. `read` is called at most once for each child.
@@ -60,6 +65,8 @@ class ElementPicker {
     uint32_t count = 0;
   };
 
+  void learnKeyPlaces(Rows kept, std::span<const ElementRange> ranges);
+  bool fillByGuess(Vector& maps, ReadChild read);
   Places pack(std::span<ElementRange> ranges);
   Places keep(Rows kept, Places places, std::span<ElementRange> ranges);
   VectorPtr readChild(size_t child, Places places, ReadChild read);
@@ -69,6 +76,10 @@ class ElementPicker {
   std::vector<Subfields> parts_;
   std::vector<NullFiller> fillers_;
   std::optional<ConjunctFilter> keyFilter_;
+  // The number of wanted keys, until their places have been looked for.
+  size_t keysToLearn_ = 0;
+  // Within each map so far; empty if the maps differ.
+  std::vector<uint32_t> keyPlaces_;
   PodVector<uint32_t> positions_;
 };
 

@@ -92,7 +92,12 @@ void OpenGroup::addField(const FieldSpec& field) {
   vectors_.push_back(Vector::lazy(field.type, loaders_.back(), 0));
 }
 
-uint64_t OpenGroup::maxBatchRows() const { return std::max<uint64_t>(kSpanElements / elementsPerRow_, 1); }
+uint64_t OpenGroup::maxBatchRows() const {
+  // A short first batch lets the readers of large maps find out early where their keys are.
+  constexpr uint64_t kLargeMap = 16;
+  const uint64_t elements = endRow_ == 0 && elementsPerRow_ >= kLargeMap ? kSpanElements / 32 : kSpanElements;
+  return std::max<uint64_t>(elements / elementsPerRow_, 1);
+}
 
 OpenGroup::~OpenGroup() {
   for (const std::shared_ptr<FieldLoader>& loader : loaders_) loader->close();

@@ -139,7 +139,7 @@ def test_parquet_in_hadoops_lzo(lake: Lake) -> None:
 
 
 def test_columns_of_one_list_that_disagree_are_damage(lake: Lake) -> None:
-    raw.write(lake.folder / "uneven.parquet", legacy_map(A, B), 3, [PAIR, Chunk([1], [2, 1, 0], [0, 0, 0])])
+    raw.write(lake.folder / "uneven.parquet", legacy_map(A, B), 3, [Chunk([1], [2, 1, 0], [0, 0, 0]), PAIR])
     assert "disagree on its length" in lake.error("SELECT x FROM uneven")
 
 

@@ -70,13 +70,15 @@ def parts_read(lake: Lake, sql: str, session: str = "") -> str:
         ("SELECT reduce(arr, 0, (s, e) -> s + e.x, s -> s) FROM t", "arr[*].x", [6, 4, None]),
         ("SELECT coalesce(r.a, arr[1]).y FROM t", "arr[1].y r.a.y", ["p", "d", None]),
         ("SELECT s.b FROM (SELECT r s FROM t ORDER BY id DESC LIMIT 2)", "r.b", [None, 3]),
-        ("SELECT b.r.a.y FROM t a LEFT JOIN t b ON a.id = b.r.b ORDER BY a.id", "r.a.y r.b", [None, "p", None]),
-        ("SELECT v[1].x FROM (SELECT arr v FROM t UNION ALL SELECT r.items FROM t WHERE id = 1) ORDER BY 1",
-         "arr[1].x r.items[1].x", [1, 1, 4, None]),
+        ("SELECT b.r.a.y FROM t a LEFT JOIN t b ON a.id = b.r.b ORDER BY a.id",
+         "r.a.y r.b", [None, "p", None]),
+        ("SELECT v[1].x FROM (SELECT arr v FROM t UNION ALL SELECT r.items FROM t WHERE id = 1) "
+         "ORDER BY 1", "arr[1].x r.items[1].x", [1, 1, 4, None]),
         ("WITH s AS (SELECT id, m FROM t WHERE random() < 2) "
-         "SELECT a.m['j'].x + b.m['k'].x FROM s a, s b WHERE a.id = b.id AND a.id = 1", "m['j'].x m['k'].x", [11]),
-        ("SELECT (SELECT max(u.id) FROM t u WHERE u.id < t.r.b + t.id) + m['j'].x + m['k'].x FROM t WHERE id = 1",
-         "m['j', 'k'].x r.b", [13]),
+         "SELECT a.m['j'].x + b.m['k'].x FROM s a, s b WHERE a.id = b.id AND a.id = 1",
+         "m['j'].x m['k'].x", [11]),
+        ("SELECT (SELECT max(u.id) FROM t u WHERE u.id < t.r.b + t.id) + m['j'].x + m['k'].x "
+         "FROM t WHERE id = 1", "m['j', 'k'].x r", [13]),
         ("SELECT count(*) FROM t GROUP BY r.a ORDER BY 1", "r.a", [1, 2]),
         ("SELECT max(arr)[1].x FROM t", "arr", [4]),
     ],
@@ -131,3 +133,30 @@ def test_a_filter_on_an_element_prunes_unless_the_lookup_can_fail(lake: Lake, su
         assert [lake.value(f"{sql} {test}") for test in ("= 90001", "IS NULL", "> -1")] == [1, 1, rows - 1]
         assert lake.ask(f"{sql} = 90001").bytes_read < lake.ask(f"{sql} = 90001", NO_FILTERS).bytes_read / 2
     assert "Key not present" in lake.error("SELECT count(*) FROM elements WHERE m['k'] = 90001")
+
+
+@pytest.mark.parametrize("change", ["none", "moved", "missing", "shorter"])
+def test_keys_are_found_where_large_maps_stop_being_alike(lake: Lake, suffix: str, change: str) -> None:
+    keys = [f"key {n}" for n in range(40)]
+    odd = {
+        "none": keys,
+        "moved": keys[::-1],
+        "missing": [*keys[:30], "other", *keys[31:]],
+        "shorter": keys[:9],
+    }
+    maps = [
+        None
+        if row % 50 == 7
+        else {key: row * 100 + n for n, key in enumerate(odd[change] if row == 7500 else keys)}
+        for row in range(8000)
+    ]
+    table = pa.table({"id": range(8000), "m": pa.array(maps, pa.map_(pa.string(), pa.int64()))})
+    lake.write(
+        f"alike.{suffix}",
+        table,
+        **({"row_index_stride": 500} if suffix == "orc" else {"data_page_size": 9000}),
+    )
+    for step in (1, 1500):
+        lookups = "element_at(m, 'key 30'), element_at(m, 'key 3')"
+        sql = f"SELECT {lookups} FROM alike WHERE id % {step} = 0 ORDER BY id"
+        assert lake.rows(sql) == [[(m or {}).get("key 30"), (m or {}).get("key 3")] for m in maps[::step]]

@@ -81,7 +81,8 @@ class ReaderFactory {
     }
     if (!node.type.isNested()) return asNode(id, column, makeScalar(column));
     if (node.isUnion) return asNode(id, column, makeUnion(node, column, used));
-    return asNode(id, column, node.type.is(TypeKind::kRow) ? makeRow(node, column, used) : makeList(node, column, used));
+    return asNode(id, column,
+                  node.type.is(TypeKind::kRow) ? makeRow(node, column, used) : makeList(node, column, used));
   }
 
   const std::string& nameOf(uint32_t id) const {
@@ -129,6 +130,7 @@ class ReaderFactory {
     for (size_t i = 0; i < children.size(); ++i) {
       children[i] = make(node.children[i], picker.childParts(i), {UINT32_MAX});
     }
+    if (picker.guessesKeys()) children.push_back(make(node.children[0], Subfields::all(), {UINT32_MAX}));
     return makeListReader(column, std::move(picker), std::move(children));
   }
 

@@ -24,11 +24,13 @@ class TagDecoder {
   uint8_t tag_;
 };
 
-// Its values are slots: those that a flag marks have one of the inner reader's values, and the others are NULL.
+// Its values are slots: those that a flag marks have one of the inner reader's values, and the others are
+// NULL.
 template <typename Flags>
 class NullableReader final : public ValueReader {
  public:
-  NullableReader(Flags present, ValueReaderPtr values) : present_(std::move(present)), values_(std::move(values)) {}
+  NullableReader(Flags present, ValueReaderPtr values)
+      : present_(std::move(present)), values_(std::move(values)) {}
 
   void seek(SeekPositions& positions) override {
     present_.seek(positions);
@@ -54,8 +56,8 @@ class NullableReader final : public ValueReader {
       for (uint32_t i = 0; i < slots.count; ++i) offsets_[i] = slots[i];
     }
     BufferPtr nulls = makeBuffer(rows.count);
-    const uint32_t found =
-        locateValues(flags_.data(), offsets, slots.count, positions_.resize(slots.count), nulls->as<uint8_t>());
+    const uint32_t found = locateValues(flags_.data(), offsets, slots.count, positions_.resize(slots.count),
+                                        nulls->as<uint8_t>());
     if (found == 0) {
       unwantedValues_ += spanValues;
       return allNull(rows.count);
@@ -100,7 +102,8 @@ class NullableReader final : public ValueReader {
 // Each field has a slot for each row that is not NULL, and decodes straight into the rows of the output.
 class RowReader final : public ValueReader {
  public:
-  RowReader(Type type, std::vector<ValueReaderPtr> fields) : type_(std::move(type)), fields_(std::move(fields)) {
+  RowReader(Type type, std::vector<ValueReaderPtr> fields)
+      : type_(std::move(type)), fields_(std::move(fields)) {
     for (const Type& field : type_.children()) fillers_.emplace_back(field);
   }
 
@@ -190,7 +193,7 @@ class ListReader final : public FlatValueReader {
   }
 
   void complete(Vector& lists) override {
-    uint32_t passed[2] = {};
+    uint32_t passed[ElementPicker::kGuessedKeys + 1] = {};
     picker_.fill(lists, [&](size_t child, uint32_t first, const uint32_t* positions, uint32_t count) {
       const Selection elements{positions, count, positions ? positions[0] : 0};
       children_[child]->skip(first + elements.origin);

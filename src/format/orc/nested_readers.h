@@ -13,7 +13,7 @@ ValueReaderPtr makeBranchReader(const StripeColumn& column, uint8_t tag, ValueRe
 
 // The fields that are not read are null.
 ValueReaderPtr makeRowReader(const Type& type, std::vector<ValueReaderPtr> fields);
-// For an array or map. The children that the picker does not want are null.
+// For an array or map. The children are numbered as the picker has them, and null if it does not want them.
 ValueReaderPtr makeListReader(const StripeColumn& column, ElementPicker picker,
                               std::vector<ValueReaderPtr> children);
 

@@ -50,7 +50,7 @@ class ListReader final : public NodeReader {
     std::vector<NodeReaderPtr> children;
     // Only if no child is read.
     NodeReaderPtr levelsOnly;
-    // All that are read below it.
+    // All that are read below it. The last, which is no map's key if that can be helped, gives the shape.
     std::vector<RepeatedLeaf*> leaves;
   };
 
@@ -59,13 +59,13 @@ class ListReader final : public NodeReader {
 
   VectorPtr read(const Wanted& slots, uint8_t* levels) override {
     if (column_.repetitionLevel > 0) return readLoaded(slots, levels);
-    for (RepeatedLeaf* leaf : parts_.leaves) leaf->load(slots[0], slots.end());
+    for (RepeatedLeaf* leaf : parts_.leaves) leaf->moveTo(slots[0], slots.end());
     return readLoaded(slots.relativeTo(slots[0]), levels);
   }
 
  private:
   VectorPtr readLoaded(const Wanted& slots, uint8_t* levels) {
-    const LevelSpan span = parts_.leaves[0]->loaded();
+    const LevelSpan span = parts_.leaves.back()->levels();
     starts_.clear();
     listLevels_.clear();
     const uint32_t count = findLists(span, {column_.repetitionLevel, column_.slotLevel}, element_,
@@ -118,9 +118,9 @@ class ReaderFactory {
     }
     column.int96Zone = source_.int96Zone;
     if (column.repetitionLevel == 0) return makeFlatReader(source_.file, std::move(column), chunk);
-    auto leaf = std::make_unique<RepeatedLeaf>(source_.file, std::move(column), chunk, [source = source_, &chunk] {
-      return readPageRows(source.file, chunk, source.group.rows);
-    });
+    auto leaf = std::make_unique<RepeatedLeaf>(
+        source_.file, std::move(column), chunk,
+        [source = source_, &chunk] { return readPageRows(source.file, chunk, source.group.rows); });
     repeatedLeaves_.push_back(leaf.get());
     return leaf;
   }
@@ -140,23 +140,28 @@ class ReaderFactory {
   NodeReaderPtr makeList(const FileColumn& column, const Subfields& used) {
     const size_t leavesBefore = repeatedLeaves_.size();
     ListReader::Parts parts{ElementPicker(column.type, used, childOf(column, 0).optional)};
+    NodeReaderPtr guessedKeys = parts.picker.guessesKeys() ? makeLeaf(childOf(column, 0)) : nullptr;
     for (size_t i = 0; i < column.children.size(); ++i) {
       const Subfields& ofChild = parts.picker.childParts(i);
       parts.children.push_back(ofChild.isUsed() ? make(childOf(column, i), ofChild) : nullptr);
     }
+    if (guessedKeys) parts.children.push_back(std::move(guessedKeys));
     if (repeatedLeaves_.size() == leavesBefore) {
       const size_t leaf = smallestLeaf(column);
       const FileColumn* node = &column;
       while (!node->children.empty()) node = &childOf(*node, childWithLeaf(*node, leaf));
       parts.levelsOnly = makeLeaf(*node);
     }
-    parts.leaves.assign(repeatedLeaves_.begin() + static_cast<ptrdiff_t>(leavesBefore), repeatedLeaves_.end());
+    parts.leaves.assign(repeatedLeaves_.begin() + static_cast<ptrdiff_t>(leavesBefore),
+                        repeatedLeaves_.end());
     return std::make_unique<ListReader>(column, childOf(column, 0), std::move(parts));
   }
 
   size_t smallestLeaf(const FileColumn& column) const {
     const auto chunks = std::span(source_.group.chunks).subspan(column.leaf, column.leafCount);
-    const auto cost = [](const ColumnChunk& chunk) { return std::pair(chunk.inaccessible, chunk.pages.size); };
+    const auto cost = [](const ColumnChunk& chunk) {
+      return std::pair(chunk.inaccessible, chunk.pages.size);
+    };
     return column.leaf + (std::ranges::min_element(chunks, {}, cost) - chunks.begin());
   }
 

@@ -91,9 +91,23 @@ NodeReaderPtr makeFlatReader(const InputFile& file, FileColumn column, const Col
 
 RepeatedLeaf::RepeatedLeaf(const InputFile& file, FileColumn column, const ColumnChunk& chunk,
                            PageIndexSource index)
-    : chunk_(file, std::move(column), chunk), indexSource_(std::move(index)), unopenedEntries_(chunk.entries) {}
+    : chunk_(file, std::move(column), chunk),
+      indexSource_(std::move(index)),
+      unopenedEntries_(chunk.entries) {}
 
-void RepeatedLeaf::load(uint64_t firstRow, uint64_t endRow) {
+LevelSpan RepeatedLeaf::levels() {
+  if (unloaded_) load(*unloaded_);
+  unloaded_.reset();
+  return {repetition_.data() + begin_, definition_.data() + begin_, end_ - begin_};
+}
+
+size_t RepeatedLeaf::countValues(size_t begin, size_t end) const {
+  if (begin >= denseFrom_) return end - begin;
+  return countAtLeast(definition_.data() + begin, end - begin, chunk_.column().valueLevel);
+}
+
+void RepeatedLeaf::load(RowRange rows) {
+  const auto [firstRow, endRow] = rows;
   invariant(firstRow >= endRow_, "a Parquet column is read backwards");
   dropUpTo(end_);
   if (firstRow > endRow_) jumpTowards(firstRow);
@@ -116,7 +130,8 @@ void RepeatedLeaf::jumpTowards(uint64_t row) {
   endRow_ = (*pageRows_)[pagesPassed_];
 }
 
-// The entry that starts the row so many after the one at `begin_`, or the end of the chunk after its last row.
+// The entry that starts the row so many after the one at `begin_`, or the end of the chunk after its last
+// row.
 size_t RepeatedLeaf::findRow(uint64_t rowsAhead, bool dropsPassed) {
   uint64_t starts = rowsAhead + 1;
   for (size_t passed = 0;;) {
@@ -134,7 +149,7 @@ size_t RepeatedLeaf::findRow(uint64_t rowsAhead, bool dropsPassed) {
 }
 
 void RepeatedLeaf::dropUpTo(size_t entry) {
-  firstValue_ += countAtLeast(definition_.data() + begin_, entry - begin_, chunk_.column().valueLevel);
+  firstValue_ += countValues(begin_, entry);
   begin_ = end_ = entry;
   while (pages_.size() > 1 && pages_[1].firstValue <= firstValue_) pages_.pop_front();
 }
@@ -148,6 +163,7 @@ bool RepeatedLeaf::decodeMore() {
   if (begin_ > 0) {
     eraseFront(repetition_, begin_);
     eraseFront(definition_, begin_);
+    denseFrom_ -= std::min(denseFrom_, begin_);
     begin_ = end_ = 0;
   }
   const size_t old = definition_.size();
@@ -155,7 +171,9 @@ bool RepeatedLeaf::decodeMore() {
   repetitionDecoder_.read(added, repetition_.resize(old + added) + old);
   definitionDecoder_.read(added, definition_.resize(old + added) + old);
   undecodedEntries_ -= added;
-  decodedValues_ += countAtLeast(definition_.data() + old, added, chunk_.column().valueLevel);
+  const size_t values = countAtLeast(definition_.data() + old, added, chunk_.column().valueLevel);
+  if (values < added) denseFrom_ = old + added;
+  decodedValues_ += values;
   return true;
 }
 
@@ -179,17 +197,20 @@ VectorPtr RepeatedLeaf::read(const Wanted& slots, uint8_t* levels) {
   for (size_t page = 0; output.values < values.count; ++page) {
     const Wanted rest = values.from(output.values);
     const Wanted inPage = page + 1 < pages_.size() ? rest.below(pages_[page + 1].firstValue) : rest;
-    if (inPage.count > 0) chunk_.read(pages_[page].values, inPage.relativeTo(pages_[page].firstValue), output);
+    if (inPage.count > 0)
+      chunk_.read(pages_[page].values, inPage.relativeTo(pages_[page].firstValue), output);
   }
   return chunk_.finish(output);
 }
 
 Wanted RepeatedLeaf::locate(const Wanted& slots, uint8_t* levels, ChunkValues::Output& output) {
   const FileColumn& column = chunk_.column();
-  const LevelSpan span = loaded();
-  const size_t slotCount = countAtLeast(span.definition, span.count, column.slotLevel);
+  const LevelSpan span = this->levels();
+  const size_t values = countValues(begin_, end_);
+  const size_t slotCount =
+      values == span.count ? values : countAtLeast(span.definition, span.count, column.slotLevel);
   require(slots.end() <= slotCount, kUnevenColumns);
-  if (countAtLeast(span.definition, span.count, column.valueLevel) == slotCount) {
+  if (values == slotCount) {
     if (levels) std::memset(levels, column.valueLevel, slots.count);
     return {slots.rows, slots.shift + static_cast<int64_t>(firstValue_), slots.count};
   }

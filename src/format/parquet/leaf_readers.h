@@ -3,6 +3,7 @@
 #include <deque>
 #include <functional>
 
+#include "format/file_format.h"
 #include "format/parquet/chunk_values.h"
 #include "format/parquet/levels.h"
 
@@ -34,11 +35,11 @@ class RepeatedLeaf final : public NodeReader {
 
   RepeatedLeaf(const InputFile& file, FileColumn column, const ColumnChunk& chunk, PageIndexSource index);
 
-  // The rows lie past those of earlier calls.
-  void load(uint64_t firstRow, uint64_t endRow);
-  LevelSpan loaded() const { return {repetition_.data() + begin_, definition_.data() + begin_, end_ - begin_}; }
+  // The rows lie past those of earlier calls. They are loaded only if they are asked for.
+  void moveTo(uint64_t firstRow, uint64_t endRow) { unloaded_ = {firstRow, endRow}; }
+  LevelSpan levels();
 
-  // At most once for each load.
+  // At most once for each move.
   VectorPtr read(const Wanted& slots, uint8_t* levels) override;
 
  private:
@@ -48,6 +49,8 @@ class RepeatedLeaf final : public NodeReader {
     PageValues values;
   };
 
+  void load(RowRange rows);
+  size_t countValues(size_t begin, size_t end) const;
   void jumpTowards(uint64_t row);
   size_t findRow(uint64_t rowsAhead, bool dropsPassed);
   void dropUpTo(size_t entry);
@@ -68,12 +71,15 @@ class RepeatedLeaf final : public NodeReader {
   uint64_t undecodedEntries_ = 0;
   uint64_t decodedValues_ = 0;
 
+  std::optional<RowRange> unloaded_;
   // The loaded rows are the entries from `begin_` to `end_`; those after are decoded ahead.
   PodVector<uint8_t> repetition_{0};
   PodVector<uint8_t> definition_{0};
   size_t begin_ = 0;
   size_t end_ = 0;
   uint64_t endRow_ = 0;
+  // Every entry from here on has a value.
+  size_t denseFrom_ = 0;
   // The number of values before `begin_`, those of pages that were jumped left out.
   uint64_t firstValue_ = 0;
 
