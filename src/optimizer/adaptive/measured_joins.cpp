@@ -100,18 +100,18 @@ bool MeasuredJoins::repeatsKeys(const Plan& relation, const Columns& keys) {
 }
 
 // Joins that multiply no rows are cheaper than grouping. Only of inner joins is that known.
-PlanPtr MeasuredJoins::groupOne(const PlanPtr& plan, InputRewriter& inputs, bool innerJoinsExpand,
+PlanPtr MeasuredJoins::groupOne(const PlanPtr& plan, InputRewriter& inputs, const ColumnSet& expanding,
                                 PlanPtr& stage) {
   PlanPtr rewritten =
-      inputs(plan, [&](const PlanPtr& input) { return groupOne(input, inputs, innerJoinsExpand, stage); });
+      inputs(plan, [&](const PlanPtr& input) { return groupOne(input, inputs, expanding, stage); });
   if (stage) return rewritten;
   const auto isOuter = [](const PlanPtr& node) {
     return node->as<Join>() && node->as<Join>()->kind != JoinKind::kInner &&
            node->as<Join>()->kind <= JoinKind::kFull;
   };
   for (const GroupablePart& part : groupableParts(rewritten, ids_)) {
-    const bool mayExpand =
-        innerJoinsExpand || (finishedRowsOf(*part.plan()) && std::ranges::any_of(part.path, isOuter));
+    const bool mayExpand = expanding.containsAll(part.keys) ||
+                           (finishedRowsOf(*part.plan()) && std::ranges::any_of(part.path, isOuter));
     if (!mayExpand || !repeatsKeys(*part.plan(), part.keys)) continue;
     EarlyAggregation grouped = aggregateEarly(rewritten, part, ids_);
     stage = grouped.early;
@@ -129,7 +129,9 @@ PlanPtr MeasuredJoins::arrange(const PlanPtr& plan, InputRewriter& inputs, Outlo
   if (relations.size() > kMaxRelations || !unmeasuredIn(region).empty()) return root;
   const JoinRegion::Sizes sizes = measure(region);
   const JoinRegion::Arrangement best = region.arrange(sizes);
-  outlook.anyJoinExpands |= best.peakRows > kExpansion * std::ranges::max(sizes.rows);
+  if (best.peakRows > kExpansion * std::ranges::max(sizes.rows)) {
+    for (const PlanPtr& relation : relations) outlook.expandingColumns.unite(ColumnSet(relation->outputs()));
+  }
   const bool finished =
       relations[best.first]->as<Materialized>() && relations[best.second]->as<Materialized>();
   const double larger = std::max(sizes.rows[best.first], sizes.rows[best.second]);
@@ -148,7 +150,7 @@ MeasuredJoins::Step MeasuredJoins::advance(const PlanPtr& plan) {
   if (settings_.optionalRules && (!outlook.nextJoin || outlook.nextJoinExpands)) {
     Step grouping{.groups = true};
     InputRewriter inputs;
-    grouping.plan = groupOne(arranged, inputs, outlook.anyJoinExpands, grouping.stage);
+    grouping.plan = groupOne(arranged, inputs, outlook.expandingColumns, grouping.stage);
     if (grouping.stage) return grouping;
   }
   return {arranged, outlook.nextJoin};

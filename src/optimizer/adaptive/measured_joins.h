@@ -41,7 +41,8 @@ class MeasuredJoins {
     // A join of finished stages that is small enough to store, or null.
     PlanPtr nextJoin;
     bool nextJoinExpands = false;
-    bool anyJoinExpands = false;
+    // Of the relations in whose trees some join expands.
+    ColumnSet expandingColumns;
   };
 
   const Sample* sampleOf(const Plan& relation) const;
@@ -50,7 +51,7 @@ class MeasuredJoins {
   const KeySketch& sketchOf(const Plan& relation, const Columns& keys);
   bool repeatsKeys(const Plan& relation, const Columns& keys);
   JoinRegion::Sizes measure(const JoinRegion& region);
-  PlanPtr groupOne(const PlanPtr& plan, InputRewriter& inputs, bool innerJoinsExpand, PlanPtr& stage);
+  PlanPtr groupOne(const PlanPtr& plan, InputRewriter& inputs, const ColumnSet& expanding, PlanPtr& stage);
   PlanPtr arrange(const PlanPtr& plan, InputRewriter& inputs, Outlook& outlook);
 
   PlanIds& ids_;
