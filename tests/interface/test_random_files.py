@@ -121,6 +121,23 @@ def random_part(random: Random, part: Part, kind: pa.DataType) -> Part:
     )
 
 
+def random_conditions(random: Random, tested: Part, rows: list[list[Any]]) -> list[Part]:
+    low, step, value = (
+        random.randrange(len(rows)),
+        random.choice([2, 13, 301]),
+        tested.of(random.choice(rows)),
+    )
+    conditions = [
+        Part(f"id BETWEEN {low} AND {low + 150}", lambda row: low <= row[0] <= low + 150),
+        Part(f"id % {step} = 1", lambda row: row[0] % step == 1),
+        Part("id % 1000 < 60", lambda row: row[0] % 1000 < 60),
+        Part(f"{tested.sql} IS NOT NULL", lambda row: tested.of(row) is not None),
+    ]
+    if type(value) in (int, bool):
+        conditions += [tested.then(f"{{}} = {value}", lambda other: other == value)] * 3
+    return random.sample(conditions, random.randint(1, 2))
+
+
 def orc_options(random: Random) -> dict[str, Any]:
     return {
         "file_version": random.choice(["0.11", "0.12"]),
@@ -215,17 +232,7 @@ def test_random_files_give_the_rows_written(lake: Lake, seed: int, suffix: str) 
         return random_part(random, Part(f"c{place}", lambda row: row[place + 1]), fields[place].type)
 
     for _ in range(4):
-        tested, low, step = any_part(), random.randrange(count), random.choice([2, 13, 301])
-        conditions = [
-            Part(f"id BETWEEN {low} AND {low + 150}", lambda row, low=low: low <= row[0] <= low + 150),
-            Part(f"id % {step} = 1", lambda row, step=step: row[0] % step == 1),
-            Part("id % 1000 < 60", lambda row: row[0] % 1000 < 60),
-            Part(f"{tested.sql} IS NOT NULL", lambda row, tested=tested: tested.of(row) is not None),
-        ]
-        value = tested.of(random.choice(rows))
-        if type(value) in (int, bool):
-            conditions += [tested.then(f"{{}} = {value}", lambda v, value=value: v == value)] * 3
-        chosen = random.sample(conditions, random.randint(1, 2))
+        chosen = random_conditions(random, any_part(), rows)
         parts = [any_part() for _ in range(random.randint(1, 4))]
         sql = (
             f"SELECT {', '.join(part.sql for part in parts)} FROM {suffix}{seed} "

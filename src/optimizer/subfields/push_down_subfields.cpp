@@ -65,9 +65,10 @@ class SubfieldPushdown {
   PlanPtr run(const PlanPtr& plan) {
     chooseFields(*plan);
     InputRewriter extracting;
-    const PlanPtr extracted = pruneColumns(extractFields(plan, extracting), plan->outputs(), Narrowing::kEverywhere, context_);
+    const PlanPtr extracted =
+        pruneColumns(extractFields(plan, extracting), plan->outputs(), Narrowing::kEverywhere, context_);
     InputRewriter narrowing;
-    const PlanPtr narrowed = narrowScans(extracted, UsedParts(*extracted), narrowing);
+    PlanPtr narrowed = narrowScans(extracted, UsedParts(*extracted), narrowing);
     if (!changed_) return plan;
     context_.fired(step::kPushDownSubfields);
     return narrowed;
@@ -85,12 +86,14 @@ class SubfieldPushdown {
     std::unordered_map<ColumnId, Type> rows;
     forEachNode(plan, [&](const Plan& node) {
       if (!node.as<Scan>() || !hasSubfields(*node.as<Scan>())) return;
-      for (const ScanColumn& scanned : node.as<Scan>()->columns) rows[scanned.column.id] = scanned.column.type;
+      for (const ScanColumn& scanned : node.as<Scan>()->columns)
+        rows[scanned.column.id] = scanned.column.type;
     });
     forEachNode(plan, [&](const Plan& node) {
       const auto choose = [&](const FieldAccess& access) -> ExprPtr {
         const auto row = rows.find(access.row);
-        if (row != rows.end() && (node.as<Scan>() || !used.of(access.row).isAll())) addField(access, row->second);
+        if (row != rows.end() && (node.as<Scan>() || !used.of(access.row).isAll()))
+          addField(access, row->second);
         return nullptr;
       };
       forEachPart(node, [](const Column&) {}, [&](const ExprPtr& expr) { replaceAccesses(expr, choose); });
@@ -125,11 +128,14 @@ class SubfieldPushdown {
   PlanPtr extractFields(const PlanPtr& original, InputRewriter& inputs) {
     PlanPtr plan = inputs(original, [&](const PlanPtr& input) { return extractFields(input, inputs); });
     if (const auto* scan = plan->as<Scan>()) plan = makePlan(withFields(*scan));
-    if (const auto* project = plan->as<Project>()) plan = makePlan(withFields(*project, *plan->input()), plan->inputs());
+    if (const auto* project = plan->as<Project>())
+      plan = makePlan(withFields(*project, *plan->input()), plan->inputs());
     const auto columnFor = [&](const FieldAccess& access) -> ExprPtr {
       const Column* column = findField(access);
       const auto produces = [&](const PlanPtr& input) { return input->produces(column->id); };
-      return column && (plan->as<Scan>() || std::ranges::any_of(plan->inputs(), produces)) ? makeColumn(*column) : nullptr;
+      return column && (plan->as<Scan>() || std::ranges::any_of(plan->inputs(), produces))
+                 ? makeColumn(*column)
+                 : nullptr;
     };
     return rewriteExpressions(plan, [&](const ExprPtr& expr) { return replaceAccesses(expr, columnFor); });
   }
@@ -141,7 +147,8 @@ class SubfieldPushdown {
     for (size_t i = 0; i < scan.columns.size(); ++i) {
       const ScanColumn& scanned = scan.columns[i];
       extended.columns.push_back(scanned);
-      for (const Field& field : fieldsOf(scanned.column.id)) extended.columns.push_back({field.column, scanned.tableIndex});
+      for (const Field& field : fieldsOf(scanned.column.id))
+        extended.columns.push_back({field.column, scanned.tableIndex});
       if (i < scan.outputCount) extended.outputCount = extended.columns.size();
     }
     return extended;
@@ -161,7 +168,8 @@ class SubfieldPushdown {
 
   PlanPtr narrowScans(const PlanPtr& plan, const UsedParts& used, InputRewriter& inputs) {
     const auto* original = plan->as<Scan>();
-    if (!original) return inputs(plan, [&](const PlanPtr& input) { return narrowScans(input, used, inputs); });
+    if (!original)
+      return inputs(plan, [&](const PlanPtr& input) { return narrowScans(input, used, inputs); });
     if (!original->table->acceptsSubfields()) return plan;
     Scan scan = *original;
     // A row whose fields have replaced it in the filters may be left over.

@@ -30,7 +30,7 @@ std::optional<Value> constantOf(const ExprPtr& expr) {
 }
 
 // A value that is computed is at least asked whether it is NULL.
-const Subfields& atLeastNullness(const Subfields& parts) { return parts.isUsed() ? parts : Subfields::nullness(); }
+Subfields atLeastNullness(const Subfields& parts) { return parts.isUsed() ? parts : Subfields::nullness(); }
 
 Subfields everyElement(std::vector<Subfields> children) {
   return {.extent = Subfields::Extent::kSome, .children = std::move(children), .everyElement = true};
@@ -63,7 +63,8 @@ std::optional<Subfields> partsOfFirstArgument(const Expr& call, const Subfields&
   const Type& type = call.arguments[0]->type;
   if (call.isOperator(Operator::kField)) return Subfields::ofChild(fieldReadBy(*call.function), parts);
   if (type.physical() != Physical::kRange) return std::nullopt;
-  if (call.isOperator(Operator::kSubscript) || name == "element_at") return lookedUp(type, call.arguments[1], parts);
+  if (call.isOperator(Operator::kSubscript) || name == "element_at")
+    return lookedUp(type, call.arguments[1], parts);
   if (name == "cardinality") return everyElement({});
   if (name == "map_keys") return everyElement({Subfields::all()});
   if (name == "map_values") return everyElement({Subfields::none(), parts.child(0)});
@@ -133,7 +134,8 @@ void UsedParts::visit(const Aggregate& aggregate) {
   for (const Column& key : aggregate.keys) use(key, Subfields::all());
   for (const AggregateCall& call : aggregate.calls) {
     const bool onlyCounts = call.function->name == "count" && !call.distinct;
-    for (const ExprPtr& argument : call.arguments) use(*argument, onlyCounts ? Subfields::nullness() : Subfields::all());
+    for (const ExprPtr& argument : call.arguments)
+      use(*argument, onlyCounts ? Subfields::nullness() : Subfields::all());
     if (call.filter) use(*call.filter, Subfields::all());
   }
 }
