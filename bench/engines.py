@@ -124,7 +124,8 @@ def clickhouse_on_orc(data: Path, threads: int) -> Iterator[Engine]:
             run(f"SET {name} = {value}")
         for table in data.iterdir():
             run(f"CREATE VIEW {table.name} AS SELECT * FROM file({quoted(table / '*')}, ORC)")
-        yield Engine(f"ClickHouse {run('SELECT version()').rows[0][0]}", run)
+        [[version]] = run("SELECT version()").rows or []
+        yield Engine(f"ClickHouse {version}", run)
 
 
 PEERS = {"parquet": duckdb_on_parquet, "orc": clickhouse_on_orc}

@@ -38,7 +38,7 @@ def random_from(chance: random.Random, count: int) -> str:
     for i in range(1, count):
         conditions = []
         for _ in range(chance.choice([1, 1, 1, 2])):
-            own, other = chance.choice(["aa", "ab", "ba", "bb", "ss"])
+            own, other = chance.choice([("a", "a"), ("a", "b"), ("b", "a"), ("b", "b"), ("s", "s")])
             conditions.append(f"r{i}.{own} = r{chance.randrange(i)}.{other}")
         if chance.random() < 0.2:
             conditions.append(f"r{i}.v < r{chance.randrange(i)}.v + 30")

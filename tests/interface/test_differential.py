@@ -39,6 +39,13 @@ def test_queries_give_the_same_rows_without_optional_rules(url: str) -> None:
     assert_agreement(cases, lambda t: optimized.run(statement(t)), lambda t: plain.run(statement(t)))
 
 
+def test_queries_give_the_same_rows_with_forced_replans_and_wrong_estimates(url: str) -> None:
+    forced = Endpoint(url, {"forced_replanning_enabled": "true", "estimate_error_seed": "7"})
+    plain = Endpoint(url, UNOPTIMIZED)
+    cases = make_cases(range(300, 600), forced, query_share=1)
+    assert_agreement(cases, lambda t: forced.run(statement(t)), lambda t: plain.run(statement(t)))
+
+
 def test_expressions_give_the_same_values_over_columns_as_over_constants(url: str) -> None:
     optimized, plain = Endpoint(url), Endpoint(url, UNOPTIMIZED)
     cases = make_cases(range(600), optimized, query_share=0)
