@@ -56,7 +56,7 @@ uint64_t typedWord(const SortColumn& column, uint32_t row, uint32_t level) {
 }  // namespace
 
 SortColumn::SortColumn(const VectorPtr& column, bool descending, bool nullsFirst)
-    : values(comparable(column)), descending(descending), nullsFirst(nullsFirst) {}
+    : values(sortable(column)), descending(descending), nullsFirst(nullsFirst) {}
 
 uint64_t SortColumn::word(uint32_t row, uint32_t level) const {
   return visitScalar(values->physical(), [&]<typename T>() { return typedWord<T>(*this, row, level); });

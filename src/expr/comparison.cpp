@@ -11,15 +11,6 @@
 namespace rubato {
 namespace {
 
-// CHAR values order as if the shorter one were padded with spaces.
-int comparePadded(std::string_view a, std::string_view b) {
-  if (a.size() < b.size()) return -comparePadded(b, a);
-  if (const int order = a.substr(0, b.size()).compare(b)) return order < 0 ? -1 : 1;
-  const size_t other = a.find_first_not_of(' ', b.size());
-  if (other == std::string_view::npos) return 0;
-  return static_cast<uint8_t>(a[other]) < ' ' ? -1 : 1;
-}
-
 template <typename T>
 void testRelation(RowRelation relation, Operand<T> a, Operand<T> b, uint32_t count, uint64_t* bits) {
   if (relation == RowRelation::kEqual) {
@@ -35,9 +26,7 @@ void relate(RowRelation relation, const Vector& left, const Vector& right, uint6
   const uint32_t count = left.size();
   if (left.type().is(TypeKind::kChar) && relation != RowRelation::kEqual) {
     const int above = relation == RowRelation::kLess ? 0 : 1;
-    testEach(count, bits, [&](uint32_t row) {
-      return comparePadded(left.at<StringView>(row).view(), right.at<StringView>(row).view()) < above;
-    });
+    testEach(count, bits, [&](uint32_t row) { return compareRows(left, row, right, row) < above; });
   } else if (left.physical() == Physical::kString && relation == RowRelation::kEqual && right.isConstant() &&
              left.isFlat()) {
     testStrings(left.values<StringView>(), count, {&right.at<StringView>(0), 1}, bits);

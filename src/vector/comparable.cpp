@@ -32,6 +32,23 @@ void appendText(std::string& out, std::string_view text) {
   out.append(text).append(2, kEnd);
 }
 
+// CHAR orders as if spaces followed without end. So each run of spaces is marked by what comes after it: a
+// lower byte, the end, or a higher byte.
+void appendPadded(std::string& out, std::string_view text) {
+  char mark = 0;
+  for (size_t i = 0; i < text.size(); ++i) {
+    out += text[i];
+    if (text[i] != ' ') continue;
+    if (i == 0 || text[i - 1] != ' ') {
+      const size_t next = text.find_first_not_of(' ', i);
+      if (next == std::string_view::npos) return out.push_back(1);
+      mark = static_cast<uint8_t>(text[next]) < ' ' ? 0 : 2;
+    }
+    out += mark;
+  }
+  out.append({' ', 1});
+}
+
 void appendValue(std::string& out, const Vector& vector, uint32_t row);
 
 void appendParts(std::string& out, const Vector& vector, uint32_t row) {
@@ -64,10 +81,26 @@ void appendValue(std::string& out, const Vector& vector, uint32_t row) {
     case Physical::kDouble:
       return appendSigned(out, orderedBits(vector.at<double>(row)));
     case Physical::kString:
+      if (vector.type().is(TypeKind::kChar)) return appendPadded(out, vector.at<StringView>(row).view());
       return appendText(out, vector.at<StringView>(row).view());
     default:
       return appendParts(out, vector, row);
   }
+}
+
+// Each value as the bytes that `append` gives it.
+VectorPtr encoded(const Vector& flat, void (*append)(std::string&, const Vector&, uint32_t)) {
+  MutableVectorPtr out = Vector::flat(Type::varbinary(), flat.size());
+  out->setNulls(flat.nullsBuffer());
+  StringArena strings;
+  std::string bytes;
+  for (uint32_t row = 0; row < flat.size(); ++row) {
+    bytes.clear();
+    if (!flat.isNull(row)) append(bytes, flat, row);
+    out->mutableValues<StringView>()[row] = strings.add(bytes);
+  }
+  out->retain(strings.blocks());
+  return out;
 }
 
 }  // namespace
@@ -87,22 +120,16 @@ VectorPtr comparable(const VectorPtr& vector) {
   if (vector->type().comparesAsStored()) return vector;
   if (vector->isConstant()) return Vector::constant(comparable(vector->base()), vector->size());
   const VectorPtr flat = flatten(vector);
+  if (flat->type().isNested()) return encoded(*flat, appendParts);
   MutableVectorPtr out = Vector::flat(comparableType(flat->type()), flat->size());
   out->setNulls(flat->nullsBuffer());
-  if (flat->type().isZoned()) {
-    std::transform(flat->values<Int128>(), flat->values<Int128>() + flat->size(),
-                   out->mutableValues<Int128>(), [](Int128 value) { return value >> kZoneBits; });
-    return out;
-  }
-  StringArena strings;
-  std::string bytes;
-  for (uint32_t row = 0; row < flat->size(); ++row) {
-    bytes.clear();
-    if (!flat->isNull(row)) appendParts(bytes, *flat, row);
-    out->mutableValues<StringView>()[row] = strings.add(bytes);
-  }
-  out->retain(strings.blocks());
+  std::transform(flat->values<Int128>(), flat->values<Int128>() + flat->size(), out->mutableValues<Int128>(),
+                 [](Int128 value) { return value >> kZoneBits; });
   return out;
+}
+
+VectorPtr sortable(const VectorPtr& vector) {
+  return vector->type().is(TypeKind::kChar) ? encoded(*flatten(vector), appendValue) : comparable(vector);
 }
 
 bool equalsNothing(const Vector& vector, uint32_t row) {

@@ -52,6 +52,15 @@ void store(uint32_t count, uint64_t* hashes, bool combine, HashAt hashAt) {
   }
 }
 
+// CHAR values order as if the shorter one were padded with spaces.
+int comparePadded(std::string_view a, std::string_view b) {
+  if (a.size() < b.size()) return -comparePadded(b, a);
+  if (const int order = a.substr(0, b.size()).compare(b)) return order < 0 ? -1 : 1;
+  const size_t other = a.find_first_not_of(' ', b.size());
+  if (other == std::string_view::npos) return 0;
+  return static_cast<uint8_t>(a[other]) < ' ' ? -1 : 1;
+}
+
 // Empty but for a map, whose entries are compared in the order of their keys.
 std::vector<uint32_t> entriesByKey(const Vector& flat, ElementRange parts) {
   std::vector<uint32_t> entries(flat.type().is(TypeKind::kMap) ? parts.size : 0);
@@ -92,7 +101,7 @@ int compareRows(const Vector& a, uint32_t aRow, const Vector& b, uint32_t bRow) 
     const T& x = a.at<T>(aRow);
     const T& y = b.at<T>(bRow);
     if constexpr (std::is_same_v<T, StringView>) {
-      return x.compare(y);
+      return a.type().is(TypeKind::kChar) ? comparePadded(x.view(), y.view()) : x.compare(y);
     } else if constexpr (std::is_same_v<T, double>) {
       return compareDoubles(x, y);
     } else {

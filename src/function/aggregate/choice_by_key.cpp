@@ -129,7 +129,8 @@ class BestRows final : public RowCollector {
 template <AggregateKind kKind>
 void choice(AggregateFunction& function) {
   function.kind = kKind;
-  if (!function.resultType.comparesAsStored()) return accumulateWith<BestRow, kKind>(function);
+  if (!function.resultType.comparesAsStored() || function.resultType.is(TypeKind::kChar))
+    return accumulateWith<BestRow, kKind>(function);
   function.makeAccumulator = [type = function.resultType] { return makeChoice(kKind, type); };
 }
 

@@ -27,6 +27,11 @@ uint64_t wordOf(const StringView& text) {
   return __builtin_bswap64(prefix);
 }
 
+uint64_t paddedWordOf(const StringView& text) {
+  constexpr uint64_t kSpaces = 0x2020202020202020;
+  return wordOf(text) | (text.size() < sizeof kSpaces ? kSpaces >> (8 * text.size()) : 0);
+}
+
 }  // namespace
 
 KeyOrder::KeyOrder(VectorPtr key, KeyDirection direction)
@@ -34,7 +39,10 @@ KeyOrder::KeyOrder(VectorPtr key, KeyDirection direction)
   const uint32_t rows = key_->size();
   const uint64_t flip = direction.descending ? UINT64_MAX : 0;
   uint64_t* words = words_.data();
-  if (!key_->type().isNested()) {
+  if (key_->type().is(TypeKind::kChar)) {
+    for (uint32_t row = 0; row < rows; ++row)
+      words[row] = paddedWordOf(key_->values<StringView>()[row]) ^ flip;
+  } else if (!key_->type().isNested()) {
     visitScalar(key_->physical(), [&]<typename T>() {
       const T* values = key_->values<T>();
       if constexpr (std::is_same_v<T, Int128>) {

@@ -85,7 +85,7 @@ VectorPtr rearrange(const BatchCall& call, const ArrayArgument& arrays, Arrange 
 
 // Equal elements keep their order.
 void sortPresent(const Vector& elements, std::span<Pick> picks) {
-  if (elements.physical() == Physical::kString) {
+  if (elements.physical() == Physical::kString && !elements.type().is(TypeKind::kChar)) {
     const auto* texts = elements.values<StringView>();
     return std::sort(picks.begin(), picks.end(), [=](Pick a, Pick b) { return texts[a.row] < texts[b.row]; });
   }
@@ -146,7 +146,7 @@ uint32_t extremeValue(const T* values, ElementRange range, bool greatest) {
 }
 
 uint32_t extremeElement(const Vector& elements, ElementRange range, bool greatest) {
-  if (elements.type().comparesAsStored()) {
+  if (elements.type().comparesAsStored() && !elements.type().is(TypeKind::kChar)) {
     return visitScalar(elements.physical(),
                        [&]<typename T>() { return extremeValue(elements.values<T>(), range, greatest); });
   }

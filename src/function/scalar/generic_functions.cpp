@@ -23,7 +23,7 @@ T extreme(Call& call) {
 }
 
 template <bool kGreatest>
-VectorPtr extremeOfNested(const BatchCall& call) {
+VectorPtr extremeByOrder(const BatchCall& call) {
   PodVector<Pick> picks(call.rows);
   for (uint32_t row = 0; row < call.rows; ++row) {
     Pick& best = picks[row] = {0, row};
@@ -41,6 +41,7 @@ VectorPtr extremeOfNested(const BatchCall& call) {
 
 template <bool kGreatest>
 void extremeOfType(ScalarFunction& function) {
+  if (function.resultType.is(TypeKind::kChar)) return perCheckedBatch<extremeByOrder<kGreatest>>(function);
   switch (function.resultType.physical()) {
     case Physical::kBool:
       return perRow<extreme<bool, kGreatest>>(function);
@@ -52,7 +53,7 @@ void extremeOfType(ScalarFunction& function) {
     case Physical::kString:
       return perRow<extreme<std::string_view, kGreatest>>(function);
     default:
-      return perCheckedBatch<extremeOfNested<kGreatest>>(function);
+      return perCheckedBatch<extremeByOrder<kGreatest>>(function);
   }
 }
 

@@ -79,8 +79,7 @@ PlanPtr quantifiedToExtremes(const PlanPtr& plan, RuleContext& context) {
   const size_t inner = right.touches(*test.arguments[0]) ? 0 : 1;
   const ExprPtr& value = test.arguments[inner];
   if (!right.covers(*value) || right.touches(*test.arguments[1 - inner])) return nullptr;
-  // NaN has no place in the order, and CHAR values compare as if padded, which min and max do not.
-  if (value->type.is(TypeKind::kChar) && isOrdering(test.comparison)) return nullptr;
+  // NaN has no place in the order.
   if (value->type.isFloating() || !value->type.comparesAsStored() || value->type.is(TypeKind::kUnknown))
     return nullptr;
 

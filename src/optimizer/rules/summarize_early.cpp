@@ -84,9 +84,8 @@ std::optional<Inequality> asInequality(const Expr& test, const ColumnSet& right)
   const ExprPtr& value = test.arguments[inner];
   if (!right.touches(*value) || !right.covers(*value) || right.touches(*test.arguments[1 - inner]))
     return std::nullopt;
-  // NaN has no place in the order, and CHAR values compare as if padded, which min and max do not.
+  // NaN has no place in the order.
   const Type& type = value->type;
-  if (type.is(TypeKind::kChar)) return std::nullopt;
   if (type.isFloating() || !type.comparesAsStored() || type.is(TypeKind::kUnknown)) return std::nullopt;
   return Inequality{inner == 0 ? test.comparison : mirrored(test.comparison), value,
                     test.arguments[1 - inner]};
