@@ -9,7 +9,9 @@
 
 namespace rubato {
 
+class AccessRules;
 class Leniency;
+struct References;
 
 // How the binder finds tables. Names are in lower case. The binder adds a position to any error.
 class TableResolver {
@@ -41,6 +43,10 @@ struct BindContext {
   std::vector<Column>* openParameters = nullptr;
   // Set for a statement that is only analyzed; see leniency.h.
   Leniency* leniency = nullptr;
+  // If set, it is told what the statement names; see references.h. Always set if there are rules.
+  References* references = nullptr;
+  // Null if everyone may do everything.
+  const AccessRules* rules = nullptr;
   // Set by the binder if the statement asks for the time of day, which its plan holds only as a literal.
   mutable bool readsClock = false;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "catalog/owned_view.h"
 #include "sql/limits.h"
 
 namespace rubato::binder {
@@ -60,8 +61,8 @@ void Binding::repeat(FunctionRef<void()> bind) {
 
 TablePtr Binding::table(const ast::QualifiedName& name) {
   BindContext context{.tables = context_.tables, .ids = context_.ids};
-  context.catalog = views_.empty() ? context_.catalog : views_.back()->view()->catalog;
-  context.schema = views_.empty() ? context_.schema : views_.back()->view()->schema;
+  context.catalog = author().catalog;
+  context.schema = author().schema;
   const TableName full = qualifyTableName(name, context);
   // Quoted names may hold dots, so the key has the lengths too.
   TablePtr& table =
@@ -77,10 +78,22 @@ TablePtr Binding::files(const std::string& path) {
 }
 
 void Binding::insideView(const Table& view, FunctionRef<void()> bind) {
-  if (std::ranges::count(views_, &view) > 0) fail(ErrorCode::kViewIsRecursive, "View is recursive");
-  views_.push_back(&view);
+  if (std::ranges::any_of(authors_,
+                          [&](const Author& outer) { return outer.table == &view && !outer.isRule; })) {
+    fail(ErrorCode::kViewIsRecursive, "View is recursive");
+  }
+  Author inner{&view, view.view()->catalog, view.view()->schema, author().user, author().isDefiner};
+  if (std::string owner = definerOf(view); !owner.empty() && owner != inner.user) {
+    inner.user = std::move(owner);
+    inner.isDefiner = true;
+  }
+  writtenBy(std::move(inner), bind);
+}
+
+void Binding::writtenBy(Author author, FunctionRef<void()> bind) {
+  authors_.push_back(std::move(author));
   repeat(bind);
-  views_.pop_back();
+  authors_.pop_back();
 }
 
 const Value& Binding::parameter(const ast::Expression& mark) const {

@@ -30,9 +30,27 @@ class Binding {
     int levels_;
   };
 
-  explicit Binding(const BindContext& context) : context_(context) {}
+  // Whose text is being bound: the statement's, a view's, or that of a table's row filter or mask.
+  struct Author {
+    // The view or the filtered table; null for the statement.
+    const Table* table = nullptr;
+    // What table names are relative to.
+    std::string catalog;
+    std::string schema;
+    // Whose permissions count.
+    std::string user;
+    // The user owns a view that another user reads.
+    bool isDefiner = false;
+    bool isRule = false;
+  };
+
+  explicit Binding(const BindContext& context)
+      : context_(context), authors_{{nullptr, context.catalog, context.schema, context.user}} {}
 
   const BindContext& context() const { return context_; }
+  const Author& author() const { return authors_.back(); }
+  // From the statement inward.
+  const std::vector<Author>& authors() const { return authors_; }
 
   Column newColumn(std::string name, Type type);
   // Columns made from now on have this id or a higher one.
@@ -52,15 +70,17 @@ class Binding {
   // Binds a view's query: table names are relative to the view's schema. Throws VIEW_IS_RECURSIVE.
   void insideView(const Table& view, FunctionRef<void()> bind);
 
+  void writtenBy(Author author, FunctionRef<void()> bind);
+
   const Value& parameter(const ast::Expression& mark) const;
 
  private:
   const BindContext& context_;
+  std::vector<Author> authors_;
   ColumnId nextColumnId_ = 0;
   int nesting_ = 0;
   int repeating_ = 0;
   int64_t size_ = 0;
-  std::vector<const Table*> views_;
   std::unordered_map<const Plan*, int> depths_;
   std::unordered_map<std::string, TablePtr> tables_;
   std::unordered_map<std::string, TablePtr> files_;

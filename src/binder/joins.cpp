@@ -50,6 +50,7 @@ const Field& usingField(const ast::Identifier& name, const Scope& side, std::str
     failAt(name.position, ErrorCode::kColumnNotFound, "Column '{}' is missing from {} side of join",
            name.name, sideName);
   }
+  field->noteNamed();
   return *field;
 }
 

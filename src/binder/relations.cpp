@@ -1,6 +1,7 @@
 // What follows FROM, joins apart.
 #include "base/text.h"
 #include "binder/expressions.h"
+#include "binder/named_tables.h"
 #include "binder/views.h"
 #include "binder/with_clause.h"
 #include "expr/evaluator.h"
@@ -24,11 +25,12 @@ struct RelationPlanner {
     if (table.period) unsupported(table.period->version ? "FOR VERSION AS OF" : "FOR TIMESTAMP AS OF");
     const std::vector<ast::Identifier>& name = table.name.parts;
     std::optional<Relation> named = name.size() == 1 ? WithClause::use(name[0], surroundings) : std::nullopt;
-    return qualified(named ? *std::move(named) : scanOf(findTable(table.name), surroundings.binding), name);
+    return qualified(named ? *std::move(named) : planNamedTable(findTable(table.name), surroundings.binding),
+                     name);
   }
 
   Relation operator()(const ast::FileReference& files) const {
-    return scanOf(surroundings.binding.files(files.path), surroundings.binding);
+    return planNamedTable(surroundings.binding.files(files.path), surroundings.binding);
   }
 
   Relation operator()(const ast::DerivedTable& derived) const {

@@ -75,6 +75,7 @@ Scope::Match Scope::resolve(std::span<const ast::Identifier> name) const {
 }
 
 Column Scope::columnOf(const Field& field, SourcePosition position) const {
+  field.noteNamed();
   if (!grouped_) return field.column;
   if (const auto key = grouped_->keys.find(field.column.id); key != grouped_->keys.end()) return key->second;
   if (!grouped_->misuse) {
@@ -93,6 +94,7 @@ std::string Scope::hintFor(std::span<const ast::Identifier> name) const {
   std::vector<std::string> namesakes;
   for (const Scope* scope = this; scope; scope = scope->outer_) {
     for (const Field& field : scope->fields_) {
+      if (field.secret) continue;
       if (field.name == name.back().name) {
         namesakes.push_back(field.qualifier.empty() ? field.name : field.qualifier.back() + "." + field.name);
       } else if (!field.name.empty() && field.isUnder(prefix)) {

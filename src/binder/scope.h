@@ -22,7 +22,14 @@ struct Field {
   std::vector<std::string> qualifier;
   // Left out of `*`.
   bool hidden = false;
+  // For a column of a table, its flag in ReferencedTable::named; may be null.
+  char* named = nullptr;
+  // The access rules hide it, so no message may suggest it.
+  bool secret = false;
 
+  void noteNamed() const {
+    if (named) *named = 1;
+  }
   void rename(const ast::Identifier& alias);
   // Whether `prefix`.name can mean it.
   bool isUnder(std::span<const ast::Identifier> prefix) const;

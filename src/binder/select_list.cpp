@@ -74,7 +74,10 @@ void appendStar(const ast::SelectItem& item, const Scope& source, std::vector<Ou
   const std::vector<const Field*> fields = fieldsOfStar(item, source);
   std::vector<Field> names;
   names.reserve(fields.size());
-  for (const Field* field : fields) names.push_back({field->name, field->spelling});
+  for (const Field* field : fields) {
+    field->noteNamed();
+    names.push_back({field->name, field->spelling});
+  }
   renameFields(names, item.aliases);
   for (size_t i = 0; i < fields.size(); ++i) items.push_back({nullptr, fields[i], names[i], item.position});
 }

@@ -17,6 +17,7 @@ namespace rubato {
 
 class TableKnowledge;
 
+class AccessControl;
 class History;
 class StateFolder;
 
@@ -31,6 +32,8 @@ struct EngineOptions {
   std::string pathRoot;
   // Where what is learned outlives the process. If empty, it is kept in memory only.
   std::string stateFolder;
+  // Null if everyone may do everything.
+  std::shared_ptr<AccessControl> accessControl;
   // By name.
   std::map<std::string, CatalogProperties> catalogs = {{"memory", {"memory", "", "connector.name=memory"}},
                                                        {"tpch", {"tpch", "", "connector.name=tpch"}}};

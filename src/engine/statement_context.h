@@ -12,6 +12,7 @@
 namespace rubato {
 
 class StageObserver;
+class StatementAccess;
 class StatementHistory;
 
 // How a statement that names a table, or a view, takes not finding one. The codes vary as Trino's do.
@@ -42,6 +43,8 @@ class StatementContext final : private TableResolver {
   std::optional<TableName> replacedView;
   // Told of the stages of runBound and feedBound; may be null.
   StageObserver* observer = nullptr;
+  // Null if there are no access rules.
+  std::shared_ptr<StatementAccess> access;
 
   template <typename... Args>
   [[noreturn]] void refuse(ErrorCode code, fmt::format_string<Args...> format, Args&&... args) const {
