@@ -31,17 +31,20 @@ dependencies:
   - fmt
   - fast_float
   - libutf8proc
+  - libiconv
   - pcre2
   - openssl
   - simdjson
   - nlohmann_json
   - zlib
-  # Databases, the Hive Metastore and the state folder
+  # Databases, the Hive Metastore, the state folder, S3 and Kafka
   - libpq
   - mariadb-connector-c
   - libthrift
   - libboost-headers
   - libsqlite
+  - aws-sdk-cpp
+  - librdkafka
   # Interfaces
   - cli11
   - libedit
