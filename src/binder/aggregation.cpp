@@ -109,6 +109,7 @@ size_t Aggregation::keyOf(const Expression& node, bool inSets, std::span<const O
   if (ordinal && items[*ordinal].field) return columnKey(items[*ordinal].field->column);
   const Expression& key = ordinal ? *items[*ordinal].expression : node;
   if (const Field* field = key.is(Kind::kName) ? source_.findHere(key.names) : nullptr) {
+    field->noteNamed();
     return columnKey(field->column);
   }
   return computedKey(key, ordinal ? items[*ordinal].output.name : "");
