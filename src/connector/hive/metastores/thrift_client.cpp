@@ -196,8 +196,10 @@ class ThriftClient::Connection {
     socket->setConnTimeout(static_cast<int>(client.connectTimeout_.count()));
     socket->setRecvTimeout(static_cast<int>(client.readTimeout_.count()));
     socket->setSendTimeout(static_cast<int>(client.readTimeout_.count()));
-    // Otherwise a few signals, as from stopping and resuming the process, would fail a call.
-    socket->setMaxRecvRetries(std::numeric_limits<int>::max());
+    // Otherwise a few signals, as from stopping and resuming the process, would fail a call. The library
+    // divides the time-out by this, and never times out if that leaves no microsecond.
+    constexpr int kMaxInterruptions = 500;
+    socket->setMaxRecvRetries(kMaxInterruptions);
     socket->open();
     stream_ = std::make_shared<transport::TBufferedTransport>(socket, kBufferBytes, limits);
     protocol_.emplace(stream_, kMaxStringBytes, kMaxItems, /*strict_read=*/true, /*strict_write=*/true);
