@@ -18,17 +18,47 @@ constexpr AmountUnit kByteUnits[] = {{"B", 1},       {"kB", 0x1p10}, {"MB", 0x1p
 constexpr double kLargestAmount = 0x1p62;
 
 // Parts of the names that Trino gives to settings of speed, resources and monitoring.
-constexpr std::string_view kTuningWords[] = {
-    "affinity",     "backoff",      "batch-size",     "block-size",   "bloom-filter", "buffer",
-    "cache",        "compaction",   "concurrency",    "connection-pool", "dynamic-filtering", "fetch-size",
-    "jmx",          "keep-alive",   "lazy",           "local-scheduling", "max-connections", "merge-distance",
-    "optimized",    "parallel",     "part-size",      "pushdown",     "retries",      "retry",
-    "row-count",    "scale-writers", "split-size",    "split-weight", "splits",       "statistics",
-    "target-max-file-size", "thread", "timeout",      "tiny-stripe",  "small-file",   "use-column-index",
-    "vectorized"};
+constexpr std::string_view kTuningWords[] = {"affinity",
+                                             "backoff",
+                                             "batch-size",
+                                             "block-size",
+                                             "bloom-filter",
+                                             "buffer",
+                                             "cache",
+                                             "compaction",
+                                             "concurrency",
+                                             "connection-pool",
+                                             "dynamic-filtering",
+                                             "fetch-size",
+                                             "jmx",
+                                             "keep-alive",
+                                             "lazy",
+                                             "local-scheduling",
+                                             "max-connections",
+                                             "merge-distance",
+                                             "optimized",
+                                             "parallel",
+                                             "part-size",
+                                             "pushdown",
+                                             "retries",
+                                             "retry",
+                                             "row-count",
+                                             "scale-writers",
+                                             "split-size",
+                                             "split-weight",
+                                             "splits",
+                                             "statistics",
+                                             "target-max-file-size",
+                                             "thread",
+                                             "timeout",
+                                             "tiny-stripe",
+                                             "small-file",
+                                             "use-column-index",
+                                             "vectorized"};
 
 bool onlyTunes(std::string_view name) {
-  return std::ranges::any_of(kTuningWords, [&](std::string_view word) { return name.find(word) != name.npos; });
+  return std::ranges::any_of(kTuningWords,
+                             [&](std::string_view word) { return name.find(word) != name.npos; });
 }
 
 std::string comparable(std::string_view choice) {
@@ -42,6 +72,13 @@ std::string comparable(std::string_view choice) {
 CatalogProperties::CatalogProperties(std::string catalog, std::string source, std::string_view text)
     : catalog_(std::move(catalog)), source_(std::move(source)), values_(parseProperties(text, source_)) {}
 
+std::vector<std::string> CatalogProperties::names() const {
+  std::vector<std::string> names;
+  names.reserve(values_.size());
+  for (const auto& [name, value] : values_) names.push_back(name);
+  return names;
+}
+
 std::optional<std::string> CatalogProperties::text(const std::string& name) const {
   const auto found = values_.find(name);
   if (found == values_.end()) return std::nullopt;
@@ -51,7 +88,8 @@ std::optional<std::string> CatalogProperties::text(const std::string& name) cons
   for (const std::string_view part : std::span(parts).subspan(1)) {
     const size_t end = part.find('}');
     const char* variable = std::getenv(std::string(part.substr(0, end)).c_str());
-    if (end == std::string_view::npos || !variable) refuse(name, "names an environment variable that is not set");
+    if (end == std::string_view::npos || !variable)
+      refuse(name, "names an environment variable that is not set");
     value.append(variable).append(part.substr(end + 1));
   }
   return value;
@@ -71,7 +109,8 @@ bool CatalogProperties::flag(const std::string& name, bool fallback) const {
   return has(name) ? choice(name, {"true", "false"}) == "true" : fallback;
 }
 
-int64_t CatalogProperties::integer(const std::string& name, int64_t fallback, int64_t min, int64_t max) const {
+int64_t CatalogProperties::integer(const std::string& name, int64_t fallback, int64_t min,
+                                   int64_t max) const {
   const std::optional<std::string> value = text(name);
   if (!value) return fallback;
   int64_t number = 0;
@@ -99,7 +138,8 @@ std::chrono::milliseconds CatalogProperties::duration(const std::string& name,
   const std::optional<std::string> value = text(name);
   if (!value) return fallback;
   const std::optional<double> millis = parseAmount(*value, kMillisecondUnits);
-  if (!millis || *millis > kLongestMillis) refuse(name, fmt::format("is '{}', but should be like 5m", *value));
+  if (!millis || *millis > kLongestMillis)
+    refuse(name, fmt::format("is '{}', but should be like 5m", *value));
   return std::chrono::milliseconds(std::llround(*millis));
 }
 
@@ -118,7 +158,8 @@ std::string_view CatalogProperties::choice(const std::string& name,
 void CatalogProperties::ignore(std::initializer_list<std::string_view> names) const {
   for (const std::string_view pattern : names) {
     for (const auto& [name, value] : values_) {
-      if (pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1)) : name == pattern) {
+      if (pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1))
+                                 : name == pattern) {
         read_.insert(name);
       }
     }

@@ -8,6 +8,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace rubato {
 
@@ -23,6 +24,8 @@ class CatalogProperties {
   const std::string& catalog() const { return catalog_; }
   const std::string& source() const { return source_; }
 
+  // Of all the properties, in order.
+  std::vector<std::string> names() const;
   bool has(const std::string& name) const { return values_.contains(name); }
   std::optional<std::string> text(const std::string& name) const;
   std::string text(const std::string& name, std::string_view fallback) const;

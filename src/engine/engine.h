@@ -19,7 +19,16 @@ class TableKnowledge;
 
 class AccessControl;
 class History;
+class ResultCache;
 class StateFolder;
+
+// In bytes. Zero keeps nothing there.
+struct ResultCacheLimits {
+  int64_t memory = int64_t{128} << 20;
+  int64_t disk = int64_t{1} << 30;
+  // Of one result.
+  int64_t result = int64_t{8} << 20;
+};
 
 struct EngineOptions {
   // Zero means one for each usable core.
@@ -34,6 +43,7 @@ struct EngineOptions {
   std::string stateFolder;
   // Null if everyone may do everything.
   std::shared_ptr<AccessControl> accessControl;
+  ResultCacheLimits resultCache;
   // By name.
   std::map<std::string, CatalogProperties> catalogs = {{"memory", {"memory", "", "connector.name=memory"}},
                                                        {"tpch", {"tpch", "", "connector.name=tpch"}}};
@@ -57,6 +67,8 @@ struct StatementReport {
   // For EXECUTE, the text that it ran, which is where an error's position lies.
   std::optional<std::string> executedSql;
   std::vector<std::string_view> firedRules;
+  // "HIT", "PARTIAL", "MISS" or "UNCACHEABLE"; empty unless this is a query and the result cache is on.
+  std::string_view resultCache;
 };
 
 // The catalogs and threads that all sessions share. Any thread may call it.
@@ -75,6 +87,7 @@ class Engine {
 
   const EngineOptions& options() const { return options_; }
   History& history() const { return *history_; }
+  ResultCache& resultCache() const { return *resultCache_; }
   // In order.
   std::vector<std::string> catalogNames() const;
   // Null if there is none.
@@ -87,6 +100,7 @@ class Engine {
   ThreadPool threads_;
   std::shared_ptr<StateFolder> state_;
   std::shared_ptr<History> history_;
+  std::shared_ptr<ResultCache> resultCache_;
   std::map<std::string, std::unique_ptr<Connector>> catalogs_;
   std::shared_ptr<TableKnowledge> tableKnowledge_;
 };

@@ -8,6 +8,7 @@
 #include "engine/plan_runner.h"
 #include "engine/recursive_queries.h"
 #include "learn/statement_history.h"
+#include "optimizer/normalize.h"
 #include "optimizer/sampling/estimate_source.h"
 
 namespace rubato {
@@ -20,7 +21,8 @@ int64_t nowInMicros() {
 
 // Every subquery is a join too.
 bool hasJoin(const Plan& plan) {
-  return plan.as<Join>() || std::ranges::any_of(plan.inputs(), [](const PlanPtr& input) { return hasJoin(*input); });
+  return plan.as<Join>() ||
+         std::ranges::any_of(plan.inputs(), [](const PlanPtr& input) { return hasJoin(*input); });
 }
 
 }  // namespace
@@ -126,18 +128,31 @@ StatementHistory* StatementContext::history() {
   return history_.get();
 }
 
-PlanPtr StatementContext::optimized(PlanPtr plan) {
+OptimizerSettings StatementContext::settingsFor(const Plan& plan) {
   query.checkCancelled();
   const OptimizerSettings chosen = settings();
-  if (chosen.estimateSource && hasJoin(*plan)) chosen.estimateSource->allowSampling();
+  if (chosen.estimateSource && hasJoin(plan)) chosen.estimateSource->allowSampling();
+  return chosen;
+}
+
+PlanPtr StatementContext::optimized(PlanPtr plan) {
+  const OptimizerSettings chosen = settingsFor(*plan);
   return optimize(std::move(plan), ids, chosen, &report.firedRules);
 }
 
 void StatementContext::runBound(PlanPtr plan, FunctionRef<void(const Batch&)> emit) {
-  plan = withRecursionsComputed(plan, *this);
+  runOptimized(optimized(withRecursionsComputed(plan, *this)), emit);
+}
+
+void StatementContext::runNormalized(const PlanPtr& plan, FunctionRef<void(const Batch&)> emit) {
+  const OptimizerSettings chosen = settingsFor(*plan);
+  runOptimized(optimizeNormalized(plan, ids, chosen), emit);
+}
+
+void StatementContext::runOptimized(PlanPtr plan, FunctionRef<void(const Batch&)> emit) {
   HistoryRecorder recorder(history(), observer);
   runPlan(
-      optimized(std::move(plan)), ids, settings(), query,
+      std::move(plan), ids, settings(), query,
       [&](const Batch& batch) {
         query.checkCancelled();
         emit(batch);

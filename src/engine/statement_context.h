@@ -74,7 +74,9 @@ class StatementContext final : private TableResolver {
   PlanPtr optimized(PlanPtr plan);
   // Optimizes and runs a bound plan.
   void runBound(PlanPtr plan, FunctionRef<void(const Batch&)> emit);
-  // The same, but all workers call `feed` at once.
+  // The same for what normalizedPlan made of one without recursive queries.
+  void runNormalized(const PlanPtr& plan, FunctionRef<void(const Batch&)> emit);
+  // As runBound, but all workers call `feed` at once.
   void feedBound(const PlanPtr& plan, FunctionRef<void(size_t worker, const Batch&)> feed);
   // Sends a small result that is at hand.
   void answer(const std::vector<ColumnSchema>& columns, const ValueRows& rows);
@@ -83,6 +85,10 @@ class StatementContext final : private TableResolver {
   std::vector<std::string> catalogs() override;
   std::vector<std::string> schemas(const std::string& catalog) override;
   std::vector<std::string> tables(const std::string& catalog, const std::string& schema) override;
+
+  // Before the plan is optimized.
+  OptimizerSettings settingsFor(const Plan& plan);
+  void runOptimized(PlanPtr plan, FunctionRef<void(const Batch&)> emit);
 
   SessionTimeScope time_;
   std::shared_ptr<StatementHistory> history_;

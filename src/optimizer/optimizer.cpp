@@ -89,6 +89,13 @@ PlanPtr orderAndLower(PlanPtr plan, const Columns& outputs, RuleContext& context
   return pruneColumns(applyRules(plan, kLoweringRules, context), outputs, Narrowing::kEverywhere, context);
 }
 
+PlanPtr planFor(const PlanPtr& normalized, const Columns& outputs, RuleContext& context) {
+  PlanPtr plan = orderAndLower(reshape(normalized, outputs, context), outputs, context);
+  if (context.settings().pushdownFilters) plan = pushDownSubplans(plan, context);
+  if (context.settings().optionalRules) plan = shareSubplans(plan, context);
+  return pushDownSubfields(plan, context);
+}
+
 }  // namespace
 
 PlanPtr reoptimize(const PlanPtr& plan, PlanIds& ids, const OptimizerSettings& settings) {
@@ -101,10 +108,7 @@ PlanPtr optimize(PlanPtr plan, PlanIds& ids, const OptimizerSettings& settings,
                  std::vector<std::string_view>* firedRules) {
   RuleContext context(ids, settings);
   const Columns outputs = plan->outputs();
-  plan = orderAndLower(reshape(normalize(std::move(plan), context), outputs, context), outputs, context);
-  if (settings.pushdownFilters) plan = pushDownSubplans(plan, context);
-  if (settings.optionalRules) plan = shareSubplans(plan, context);
-  plan = pushDownSubfields(plan, context);
+  plan = planFor(normalize(std::move(plan), context), outputs, context);
   if (firedRules) *firedRules = context.firedRules();
   return plan;
 }
@@ -114,6 +118,11 @@ PlanPtr normalizedPlan(PlanPtr plan, PlanIds& ids) {
   RuleContext context(ids, defaults);
   const Columns outputs = plan->outputs();
   return selected(normalize(std::move(plan), context), outputs);
+}
+
+PlanPtr optimizeNormalized(const PlanPtr& plan, PlanIds& ids, const OptimizerSettings& settings) {
+  RuleContext context(ids, settings);
+  return planFor(plan, plan->outputs(), context);
 }
 
 std::vector<std::string_view> ruleNames() {

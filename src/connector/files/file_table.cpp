@@ -120,6 +120,11 @@ std::vector<PartitionFilesPtr> FileTable::filesOf(std::span<const size_t> partit
   return files;
 }
 
+bool FileTable::isListed(size_t partition) const {
+  const std::scoped_lock lock(mutex_);
+  return listed_[partition] != nullptr;
+}
+
 std::vector<PartitionFilesPtr> FileTable::allFiles() const {
   std::vector<size_t> all(partitions().size());
   std::iota(all.begin(), all.end(), 0);

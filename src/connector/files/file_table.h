@@ -66,6 +66,10 @@ class FileTable : public ConnectorTable {
   std::vector<size_t> selectPartitions(const ScanSpec& spec) const;
   // Lists those that have not been listed yet. Each comes with all its files and their times.
   std::vector<PartitionFilesPtr> filesOf(std::span<const size_t> partitions) const;
+  // False if nothing has seen the partition's files yet, so that no row has come from them.
+  bool isListed(size_t partition) const;
+  // Covers what decides the rows of every partition, beside the columns.
+  virtual uint64_t definitionHash() const { return 0; }
   std::unique_ptr<TableScan> scan(ScanSpec spec, QueryContext& query) const final;
 
  protected:
@@ -86,7 +90,6 @@ class FileTable : public ConnectorTable {
   // How many footers estimates may read, if there are few partitions.
   virtual size_t footersForEstimates() const = 0;
   virtual std::optional<double> recordedRows() const { return std::nullopt; }
-  virtual uint64_t definitionHash() const { return 0; }
 
  private:
   enum class Hidden : uint8_t { kPath, kBucket, kFileSize, kFileModifiedTime, kPartition };
