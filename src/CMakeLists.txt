@@ -4,7 +4,7 @@ function(rubato_layer)
   cmake_parse_arguments(PARSE_ARGV 0 arg "" "" "USES;LINKS")
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$|/(storage|text)/modules/")
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$|/(storage|text|advice)/modules/")
   list(TRANSFORM arg_USES PREPEND rubato_)
   add_library(rubato_${name} STATIC ${sources} ${PROJECT_SOURCE_DIR}/src/CMakeLists.txt)
   set_target_properties(rubato_${name} PROPERTIES LINKER_LANGUAGE CXX)
@@ -24,6 +24,6 @@ endfunction()
 
 # A layer uses only those before it.
 foreach(layer base state type vector sql function expr catalog plan spi binder optimizer exec storage format connector
-              learn engine analysis server cli)
+              learn engine analysis advice server cli)
   add_subdirectory(${layer})
 endforeach()
