@@ -91,25 +91,47 @@ def test_random_joins_give_the_rows_of_sqlite_in_every_mode() -> None:
 
 
 @pytest.fixture(scope="module")
-def skewed(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Server]:
-    """A tenth of the rows share one key once it is computed, which no estimate can see."""
-    folder: Path = tmp_path_factory.mktemp("skewed")
-    write_table(folder / "t.parquet", id=list(range(60_000)))
+def numbers(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Server]:
+    folder: Path = tmp_path_factory.mktemp("numbers")
+    write_table(folder / "small.parquet", id=list(range(60_000)))
+    write_table(folder / "large.parquet", id=list(range(400_000)))
     with serve("--data", folder) as server:
         yield server
 
 
-def test_a_join_that_explodes_is_stopped_and_its_inputs_grouped(skewed: Server) -> None:
-    side = "(SELECT IF(id < 6000, 0, id) AS k, rand() AS r FROM hive.default.t)"
+# No estimate can see through this. It is `id`.
+OPAQUE = "(id + CAST(floor(rand()) AS bigint))"
+
+
+def replans(server: Server, sql: str, expected: list[list[int]]) -> str:
+    cursor = server.cursor(session_properties={"learning_enabled": "false"})
+    assert cursor.execute(sql).fetchall() == expected
+    report = cursor.execute(f"EXPLAIN ANALYZE {sql}").fetchall()[0][0]
+    return "\n".join(line for line in report.splitlines() if "Re-planned" in line)
+
+
+def test_a_join_that_explodes_is_stopped_and_its_inputs_grouped(numbers: Server) -> None:
+    side = f"(SELECT IF({OPAQUE} < 6000, 0, id) AS k FROM hive.default.small)"
     sql = f"SELECT count(*) FROM {side} a, {side} b, {side} c WHERE a.k = b.k AND b.k = c.k"
-    report = skewed.rows(f"EXPLAIN ANALYZE {sql}")[0][0]
-    assert "A join was stopped" in report
-    assert "grouped before its joins" in report
-    assert skewed.rows(sql) == [[6000**3 + 54_000]]
+    reasons = replans(numbers, sql, [[6000**3 + 54_000]])
+    assert "A join was stopped" in reasons
+    assert "grouped before its joins" in reasons
 
 
-def test_a_stage_of_the_expected_size_changes_nothing(skewed: Server) -> None:
-    sql = "SELECT count(*) FROM hive.default.t a JOIN hive.default.t b ON a.id = b.id WHERE b.id < 30000"
-    report = skewed.rows(f"EXPLAIN ANALYZE {sql}")[0][0]
-    assert "expected" not in report
-    assert "stopped" not in report
+def test_a_stage_of_a_surprising_size_has_the_rest_planned_again(numbers: Server) -> None:
+    few = f"(SELECT id FROM hive.default.small WHERE {OPAQUE} < 1500)"
+    large = "hive.default.large"
+    sql = f"SELECT count(*) FROM {few} a JOIN {large} b USING (id) JOIN {large} c USING (id)"
+    assert "gave 1500 rows where" in replans(numbers, sql, [[1500]])
+
+
+def test_a_build_side_that_outgrows_the_other_side_is_stopped(numbers: Server) -> None:
+    always = " AND ".join(f"{OPAQUE} > {-n}" for n in range(1, 8))
+    large = f"(SELECT id FROM hive.default.large WHERE {always})"
+    sql = f"SELECT count(*) FROM hive.default.small JOIN {large} USING (id)"
+    assert "A build side was stopped" in replans(numbers, sql, [[60_000]])
+
+
+def test_a_stage_of_the_expected_size_changes_nothing(numbers: Server) -> None:
+    sql = "SELECT count(*) FROM hive.default.large a JOIN hive.default.small b USING (id) WHERE id < 30000"
+    assert replans(numbers, sql, [[30_000]]) == ""

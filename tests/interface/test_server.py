@@ -94,7 +94,8 @@ def test_the_session_travels_in_headers(server: Server) -> None:
     )
 
     def switched_off() -> list[str]:
-        return [name for name, value, *_ in cursor.execute("SHOW SESSION").fetchall() if value == "false"]
+        rows = cursor.execute("SHOW SESSION").fetchall()
+        return [name for name, value, default, *_ in rows if (value, default) == ("false", "true")]
 
     cursor.execute("USE tpch.tiny").fetchall()
     assert cursor.execute("SELECT count(*), current_user FROM region").fetchall() == [[5, "test"]]
