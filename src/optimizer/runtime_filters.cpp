@@ -19,10 +19,30 @@ bool dropsUnmatched(JoinKind kind, size_t side) {
 
 const Column& keyOn(const JoinKey& key, size_t side) { return side == 0 ? key.left : key.right; }
 
-// A later stage has mostly been filtered by the earlier ones, so fewer keys are some of theirs.
-bool supersedes(const Expr& filter, const Expr& older) {
-  return older.is(ExprKind::kInKeySet) && filter.keys && older.keys &&
-         sameExpr(*filter.arguments[0], *older.arguments[0]) && filter.keys->size() <= older.keys->size();
+// Returns whether it changed the filters. A later stage has mostly been filtered by the earlier ones, so
+// fewer keys are some of theirs, and as many are the same.
+bool addFilter(Exprs& filters, ExprPtr filter) {
+  constexpr size_t kMaxForOneColumn = 2;
+  const auto keysOf = [](const ExprPtr& one) { return one->keys ? one->keys->size() : 0; };
+  const auto isRival = [&](const ExprPtr& other) {
+    return isRuntimeFilter(other) && sameExpr(*filter->arguments[0], *other->arguments[0]);
+  };
+  size_t stronger = 0;
+  for (const ExprPtr& other : filters) {
+    if (isRival(other) && keysOf(other) == keysOf(filter)) return false;
+    stronger += isRival(other) && keysOf(other) < keysOf(filter);
+  }
+  if (stronger >= kMaxForOneColumn) return false;
+  std::erase_if(filters,
+                [&](const ExprPtr& other) { return isRival(other) && keysOf(other) > keysOf(filter); });
+  filters.push_back(std::move(filter));
+  return true;
+}
+
+// Runtime filters over a scan that cannot run them itself.
+bool isFilteredScan(const Plan& plan) {
+  return plan.as<Filter>() && plan.input()->as<Scan>() &&
+         std::ranges::all_of(conjunctsOf(plan.as<Filter>()->predicate), isRuntimeFilter);
 }
 
 // The column that every grouping set has in that place, unless it has NULL, which is dropped too.
@@ -45,7 +65,7 @@ class FilterPusher {
       : makeFilter_(makeFilter), intoScans_(settings.pushdownFilters) {}
 
   PlanPtr push(const PlanPtr& plan, const Column& column) const {
-    if (const auto* scan = plan->as<Scan>()) return intoScan(plan, *scan, column);
+    if (plan->as<Scan>() || isFilteredScan(*plan)) return intoScan(plan, column);
     std::vector<PlanPtr> inputs = plan->inputs();
     if (const auto* join = plan->as<Join>()) {
       intoJoin(*join, inputs, column);
@@ -75,15 +95,17 @@ class FilterPusher {
     return passes ? std::optional(column) : std::nullopt;
   }
 
-  PlanPtr intoScan(const PlanPtr& plan, const Scan& scan, const Column& column) const {
+  PlanPtr intoScan(const PlanPtr& plan, const Column& column) const {
+    const auto* above = plan->as<Filter>();
+    const PlanPtr& leaf = above ? plan->input() : plan;
+    const Scan& scan = *leaf->as<Scan>();
     ExprPtr filter = makeFilter_(scan, *std::ranges::find(scan.columns, column, &ScanColumn::column));
-    if (!filter) return plan;
-    const auto same = [&](const ExprPtr& other) { return sameExpr(*other, *filter); };
-    if (std::ranges::any_of(scan.filters, same)) return plan;
-    if (!intoScans_ || !scan.table->acceptsFilters()) return makePlan(Filter{std::move(filter)}, {plan});
+    const bool inside = !above && intoScans_ && scan.table->acceptsFilters();
+    Exprs filters = inside ? scan.filters : conjunctsOf(above ? above->predicate : nullptr);
+    if (!filter || !addFilter(filters, std::move(filter))) return plan;
+    if (!inside) return filtered(leaf, std::move(filters));
     Scan narrowed = scan;
-    std::erase_if(narrowed.filters, [&](const ExprPtr& older) { return supersedes(*filter, *older); });
-    narrowed.filters.push_back(std::move(filter));
+    narrowed.filters = std::move(filters);
     return makePlan(std::move(narrowed));
   }
 

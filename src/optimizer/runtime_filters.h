@@ -4,6 +4,8 @@
 
 namespace rubato {
 
+inline bool isRuntimeFilter(const ExprPtr& filter) { return filter->is(ExprKind::kInKeySet); }
+
 // Gives the keys of a finished stage to every scan in `plan` whose rows count only if they match one.
 // `reduced` says whether the stage dropped rows; the keys of a whole table rarely filter anything.
 PlanPtr addRuntimeFilters(const PlanPtr& plan, const StageResult& stage, bool reduced,

@@ -3,6 +3,7 @@
 #include "expr/key_set.h"
 #include "optimizer/estimates.h"
 #include "optimizer/plan_tools.h"
+#include "optimizer/runtime_filters.h"
 #include "plan/stage_result.h"
 
 namespace rubato {
@@ -11,8 +12,6 @@ namespace {
 // The most that is worth storing.
 constexpr double kMaxShare = 0.05;
 constexpr double kMaxRows = 2e6;
-
-bool isRuntimeFilter(const ExprPtr& filter) { return filter->is(ExprKind::kInKeySet); }
 
 void collectFilteredScans(const PlanPtr& plan, std::vector<PlanPtr>& scans,
                           std::unordered_set<uint32_t>& seen) {

@@ -86,7 +86,6 @@ double builtRows(const Plan& node) {
 // Its estimate is kept from one statement to the next.
 bool isPlainScan(const Plan& plan) {
   if (plan.as<Project>() || plan.as<Filter>() || plan.as<Aggregate>()) return isPlainScan(*plan.input());
-  const auto isRuntimeFilter = [](const ExprPtr& filter) { return filter->is(ExprKind::kInKeySet); };
   return plan.as<Scan>() && std::ranges::none_of(plan.as<Scan>()->filters, isRuntimeFilter);
 }
 

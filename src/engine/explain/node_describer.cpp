@@ -1,6 +1,7 @@
 #include "engine/explain/node_describer.h"
 
 #include "expr/key_set.h"
+#include "optimizer/runtime_filters.h"
 #include "plan/stage_result.h"
 #include "type/value_text.h"
 
@@ -24,8 +25,6 @@ double bytesOf(const Plan& plan, double rows) {
   }
   return width * rows;
 }
-
-bool isRuntimeFilter(const ExprPtr& conjunct) { return conjunct->is(ExprKind::kInKeySet); }
 
 std::string tableText(const TableName& name) {
   return name.catalog.empty() ? name.table : fmt::format("{}:{}:{}", name.catalog, name.schema, name.table);
