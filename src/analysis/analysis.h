@@ -103,7 +103,7 @@ struct Output {
   // In full.
   std::string name;
   // "insert", "update", "delete", "merge", "create", "drop", "alter", ...
-  std::string_view operation;
+  std::string operation;
   std::vector<std::string> columns;
 };
 
@@ -166,10 +166,14 @@ struct Result {
   std::optional<Fingerprint> fingerprint;
   // Milliseconds since 1970.
   std::optional<int64_t> lastUpdate;
+  // With kLastUpdate. It differs whenever what the statement reads may differ.
+  std::optional<PlanHash> dataVersion;
   std::optional<Cacheable> cacheable;
   std::optional<MaterializedView> materializedView;
   std::optional<Estimate> estimate;
   std::vector<Subplan> subplans;
+  // Set if the statement changes the session, as PREPARE and USE do.
+  std::optional<Session> sessionAfter;
 
   bool valid() const { return errors.empty(); }
 };

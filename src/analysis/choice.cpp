@@ -1,44 +1,27 @@
 #include "analysis/choice.h"
 
-#include <algorithm>
-
-#include "analysis/analysis.h"
+#include "analysis/analyses.h"
 #include "base/text_parts.h"
 
 namespace rubato::analysis {
 namespace {
 
-struct Choice {
-  std::string_view name;
-  uint32_t bits;
-};
+// The names that stand for no analysis or for several.
+constexpr std::pair<std::string_view, uint32_t> kGroups[] = {
+    {"all", kDefaultAnalyses}, {"syntax", 0},         {"statementType", 0},
+    {"valid", kValidity},      {"errors", kValidity}, {"inputs", kInputs | kPredicates | kPartitions}};
 
-constexpr Choice kChoices[] = {
-    {"syntax", 0},
-    {"statementType", 0},
-    {"valid", kValidity},
-    {"errors", kValidity},
-    {"tables", kInputs},
-    {"predicates", kInputs | kPredicates},
-    {"partitions", kInputs | kPartitions},
-    {"inputs", kInputs | kPredicates | kPartitions},
-    {"outputs", kOutputs},
-    {"lineage", kLineage},
-    {"fingerprint", kFingerprint},
-    {"lastUpdate", kLastUpdate},
-    {"cacheable", kCacheable},
-    {"materializedView", kMaterializedView},
-    {"estimate", kEstimate},
-    {"subplans", kSubplans},
-    {"all", kDefaultAnalyses},
-};
-
-uint32_t bitsOf(std::string_view name) {
-  const auto* found = std::ranges::find(kChoices, name, &Choice::name);
-  if (found != std::end(kChoices)) return found->bits;
+uint32_t bitsOf(std::string_view wanted) {
   std::string known;
-  for (const Choice& choice : kChoices) known += fmt::format("{}{}", known.empty() ? "" : ", ", choice.name);
-  fail(ErrorCode::kInvalidArguments, "There is no analysis '{}'; choose among {}", name, known);
+  for (const auto& [name, bits] : kGroups) {
+    if (name == wanted) return bits;
+    known.append(known.empty() ? "" : ", ").append(name);
+  }
+  for (const Analysis* analysis : kAnalyses) {
+    if (analysis->name == wanted) return analysis->bit;
+    known.append(", ").append(analysis->name);
+  }
+  fail(ErrorCode::kInvalidArguments, "There is no analysis '{}'; choose among {}", wanted, known);
 }
 
 }  // namespace

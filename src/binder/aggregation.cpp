@@ -174,6 +174,17 @@ Column Aggregation::addCall(const Expression& call, const Scope& scope) {
   return grouping_.calls.emplace_back(std::move(bound)).output;
 }
 
+std::optional<size_t> Aggregation::findNamedKey(const Expression& name, const Scope& scope) const {
+  // A guessed column is a computed key.
+  if (!scope.find(name.names).field) {
+    if (const std::optional<size_t> guessed = findComputedKey(name, scope)) return guessed;
+  }
+  const Scope::Match match = scope.resolve(name.names);
+  const auto key = columnKeys_.find(match.field->column.id);
+  if (match.scope != &groupedScope_ || key == columnKeys_.end()) return std::nullopt;
+  return key->second;
+}
+
 ExprPtr Aggregation::grouping(const Expression& node, const Scope& scope) {
   if (!hasGroupBy_) refuseGroupingWithoutGroupBy();
   if (node.arguments.size() > kMaxGroupingArguments) {
@@ -182,16 +193,15 @@ ExprPtr Aggregation::grouping(const Expression& node, const Scope& scope) {
   surroundings_.binding.grow(std::ssize(grouping_.sets));
   std::vector<int64_t> masks(grouping_.sets.size());
   for (const auto& argument : node.arguments) {
-    const Scope::Match match = scope.resolve(argument->names);
-    const auto key = columnKeys_.find(match.field->column.id);
-    if (match.scope != &groupedScope_ || key == columnKeys_.end()) {
+    const std::optional<size_t> key = findNamedKey(*argument, scope);
+    if (!key) {
       fail(ErrorCode::kInvalidArguments,
            "The arguments to GROUPING() must be expressions referenced by the GROUP BY at the associated "
            "query level. Mismatch due to {}.",
            dottedName(argument->names));
     }
     for (size_t set = 0; set < masks.size(); ++set) {
-      masks[set] = masks[set] * 2 + !std::ranges::binary_search(grouping_.sets[set], key->second);
+      masks[set] = masks[set] * 2 + !std::ranges::binary_search(grouping_.sets[set], *key);
     }
   }
   const Type type = node.arguments.size() <= kMaxIntegerGroupingArguments ? Type::integer() : Type::bigint();

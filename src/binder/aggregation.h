@@ -42,6 +42,7 @@ class Aggregation {
   size_t columnKey(const Column& column);
   size_t computedKey(const ast::Expression& node, const std::string& name);
   size_t addKey(const ExprPtr& value, const std::string& name);
+  std::optional<size_t> findNamedKey(const ast::Expression& name, const Scope& scope) const;
   std::optional<size_t> findComputedKey(const ast::Expression& node, const Scope& scope) const;
   AggregateCall bindCall(const ast::Expression& call);
   bool hasManySets() const { return grouping_.sets.size() > 1; }

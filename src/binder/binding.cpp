@@ -60,7 +60,7 @@ void Binding::repeat(FunctionRef<void()> bind) {
 }
 
 TablePtr Binding::table(const ast::QualifiedName& name) {
-  BindContext context{.tables = context_.tables, .ids = context_.ids};
+  BindContext context{.tables = context_.tables, .ids = context_.ids, .leniency = context_.leniency};
   context.catalog = author().catalog;
   context.schema = author().schema;
   const TableName full = qualifyTableName(name, context);

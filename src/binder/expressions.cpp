@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "binder/aggregation.h"
+#include "binder/leniency.h"
 #include "binder/literals.h"
 #include "binder/nested_values.h"
 #include "binder/sql_json.h"
@@ -20,11 +21,17 @@ using Kind = ast::ExpressionKind;
   fail(ErrorCode::kNotSupported, "{} is not supported", what);
 }
 
+ExprPtr bindField(const Expression& row, const Expression& node, const Site& site) {
+  ExprPtr value = bindExpression(row, site);
+  if (isGuessed(value->type, site.binding())) return guessField(std::move(value), node.names.back());
+  return namedField(std::move(value), node);
+}
+
 // In a.b.c, a.b is bound as any expression is, as it may be a group key.
 ExprPtr bindFieldOfName(const Expression& node, const Site& site) {
   const ast::ExpressionPtr row = grammar::share(
       {.kind = Kind::kName, .position = node.position, .names = {node.names.begin(), node.names.end() - 1}});
-  return namedField(bindExpression(*row, site), node);
+  return bindField(*row, node, site);
 }
 
 ExprPtr bindName(const Expression& node, const Site& site) {
@@ -33,6 +40,7 @@ ExprPtr bindName(const Expression& node, const Site& site) {
   }
   const std::span name(node.names);
   if (!findPath(name, site.scope).fields.empty()) return bindFieldOfName(node, site);
+  if (ExprPtr guessed = guessColumn(name, site.scope, site.binding())) return guessed;
   const Scope::Match match = site.scope.resolve(name);
   return makeColumn(match.scope->columnOf(*match.field, node.position));
 }
@@ -153,7 +161,7 @@ ExprPtr bindPositive(const Expression& node, const Site& site) {
     case Kind::kGrouping:
       return bindCall(node, site);
     case Kind::kField:
-      return namedField(bindExpression(*node.arguments[0], site), node);
+      return bindField(*node.arguments[0], node, site);
     case Kind::kSubscript:
       return bindSubscript(node, site);
     case Kind::kAtTimeZone:

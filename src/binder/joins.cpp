@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "binder/expressions.h"
+#include "binder/leniency.h"
 #include "binder/projection.h"
 #include "binder/typing.h"
 
@@ -69,6 +70,10 @@ Relation joinUsing(Join join, std::span<const ast::Identifier> names, const Rela
   std::unordered_set<const Field*> merged;
   std::vector<ExprPtr> values;
   std::vector<ExprPtr> equalities;
+  // The next binding then finds them.
+  for (const ast::Identifier& name : names) {
+    for (const Scope* side : {&leftScope, &rightScope}) guessColumn({&name, 1}, *side, binding);
+  }
   for (const ast::Identifier& name : names) {
     const Field& leftField = usingField(name, leftScope, "left");
     const Field& rightField = usingField(name, rightScope, "right");

@@ -4,6 +4,7 @@
 #include "binder/aggregate_arguments.h"
 #include "binder/syntax_search.h"
 #include "expr/reduce_aggregate.h"
+#include "function/foreign_functions.h"
 #include "function/functions.h"
 #include "function/lambda/resolve_lambdas.h"
 
@@ -95,7 +96,14 @@ ExprPtr bindLambdaCall(const Expression& call, const Site& site) {
   }
   ScalarFunctionPtr function;
   BoundArguments bound = bindWithLambdas(call, site, [&](auto types, const LambdaArguments& lambdas) {
-    function = resolveWithLambdas(dottedName(call.names), types, lambdas);
+    const std::string name = dottedName(call.names);
+    ForeignFunctions* foreign = ForeignFunctions::current();
+    function = foreign ? foreign->scalar(name, types, Operator::kNone) : nullptr;
+    // Nothing is known of what a foreign function passes to its lambdas.
+    for (size_t i = 0; function && i < lambdas.count; ++i) {
+      lambdas.resultOf(i, std::vector<Type>(call.arguments[types.size() + i]->names.size()));
+    }
+    if (!function) function = resolveWithLambdas(name, types, lambdas);
   });
   return makeLambdaCall(*function, std::move(bound.values), bound.lambdas);
 }

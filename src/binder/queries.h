@@ -33,7 +33,9 @@ Relation planSetOperation(const ast::SetOperation& operation, SourcePosition pos
 
 // `lateral` is what LATERAL sees: the relations to the left, and then the outer scope.
 Relation planRelation(const ast::Relation& relation, const Scope* lateral, const Surroundings& surroundings);
-Relation planUnnest(const ast::Unnest& unnest, const Scope* lateral, const Surroundings& surroundings);
+// `aliases` is how many names the query gives its columns.
+Relation planUnnest(const ast::Unnest& unnest, size_t aliases, const Scope* lateral,
+                    const Surroundings& surroundings);
 Relation planJoin(const ast::Join& join, SourcePosition position, const Scope* lateral,
                   const Surroundings& surroundings);
 

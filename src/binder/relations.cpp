@@ -37,10 +37,17 @@ struct RelationPlanner {
     return planQuery(*derived.query, surroundings.within(derived.lateral ? lateral : surroundings.outer));
   }
 
-  Relation operator()(const ast::Unnest& unnest) const { return planUnnest(unnest, lateral, surroundings); }
+  Relation operator()(const ast::Unnest& unnest) const {
+    return planUnnest(unnest, 0, lateral, surroundings);
+  }
 
   Relation operator()(const ast::AliasedRelation& aliased) const {
-    Relation relation = planRelation(*aliased.input, lateral, surroundings);
+    const auto* unnest = std::get_if<ast::Unnest>(&aliased.input->node);
+    Relation relation =
+        unnest
+            ? withPosition(aliased.input->position,
+                           [&] { return planUnnest(*unnest, aliased.columns.size(), lateral, surroundings); })
+            : planRelation(*aliased.input, lateral, surroundings);
     renameFields(relation.fields, aliased.columns);
     return qualified(std::move(relation), std::span(&aliased.alias, 1));
   }

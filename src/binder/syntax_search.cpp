@@ -90,6 +90,8 @@ bool sameSyntax(const Expression& a, const Scope& scopeOfA, const Expression& b,
   if (a.is(Kind::kName)) {
     const NamePath pathOfA = findPath(a.names, scopeOfA);
     const NamePath pathOfB = findPath(b.names, scopeOfB);
+    // Only a guessed column has no field.
+    if (!pathOfA.column && !pathOfB.column) return sameNode(a, b);
     return pathOfA.column && pathOfA.column == pathOfB.column &&
            std::ranges::equal(pathOfA.fields, pathOfB.fields, {}, &ast::Identifier::name,
                               &ast::Identifier::name);

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "binder/binding.h"
+#include "binder/leniency.h"
 
 namespace rubato {
 
@@ -49,6 +50,7 @@ TablePtr bindTable(const ast::QualifiedName& name, const BindContext& context) {
   const TableName full = qualifyTableName(name, context);
   return withPosition(name.position(), [&] {
     TablePtr table = context.tables.findTable(full);
+    if (!table && context.leniency) table = context.leniency->standIn(full);
     if (!table) explainMissing(full, context.tables);
     return table;
   });

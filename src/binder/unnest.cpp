@@ -2,6 +2,7 @@
 // place.
 #include "base/text.h"
 #include "binder/expressions.h"
+#include "binder/leniency.h"
 
 namespace rubato::binder {
 namespace {
@@ -21,13 +22,21 @@ std::vector<Field> elementFields(const Type& collection, Binding& binding) {
 
 }  // namespace
 
-Relation planUnnest(const ast::Unnest& unnest, const Scope* lateral, const Surroundings& surroundings) {
+Relation planUnnest(const ast::Unnest& unnest, size_t aliases, const Scope* lateral,
+                    const Surroundings& surroundings) {
   Binding& binding = surroundings.binding;
   const Scope scope({}, lateral);
   Prerequisites prerequisites;
   Unnest node{.collections = bindAll(unnest.arguments, {surroundings, Clause::kJoin, scope, prerequisites})};
   Relation relation;
-  for (const ExprPtr& collection : node.collections) {
+  for (ExprPtr& collection : node.collections) {
+    if (isGuessed(collection->type, binding)) {
+      // The last collection takes the aliases that are left.
+      const size_t others = relation.fields.size() + unnest.withOrdinality;
+      const size_t width = &collection == &node.collections.back() && aliases > others ? aliases - others : 1;
+      collection = makeCast(
+          collection, Type::array(Type::row(std::vector<Type>(width), std::vector<std::string>(width))));
+    }
     if (collection->type.physical() != Physical::kRange) {
       fail(ErrorCode::kInvalidFunctionArgument, "Cannot unnest type: {}", collection->type);
     }

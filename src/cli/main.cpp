@@ -4,6 +4,7 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "cli/analyze_command.h"
 #include "cli/console.h"
 #include "cli/etc_folder.h"
 #include "cli/file_io.h"
@@ -84,10 +85,7 @@ int runStatements(Engine& engine, Session session, const Options& options) {
     runShell(console, engine.options().stateFolder);
     return kExitSuccess;
   }
-  const std::string script = options.execute ? *options.execute
-                             : options.file  ? readFile(*options.file)
-                                             : readStandardInput();
-  return runScript(console, script, options.ignoreErrors);
+  return runScript(console, scriptOf(options), options.ignoreErrors);
 }
 
 int runCommand(const Options& options) {
@@ -95,12 +93,14 @@ int runCommand(const Options& options) {
       .threads = options.threads, .dataFolder = options.data, .stateFolder = stateFolder(options)};
   ServerOptions serverOptions;
   if (!options.etc.empty()) readEtcFolder(options.etc, engineOptions, serverOptions);
+  if (options.serve) serverOptions.analysis = analysisOptions(options);
   if (options.port) serverOptions.port = *options.port;
   // Any user of the machine can reach a server, so it must not lend out all that its owner may read.
   if (options.serve) engineOptions.pathRoot = options.data.empty() ? "." : options.data;
 
   Engine engine(std::move(engineOptions));
   Session session = firstSession(engine, options);
+  if (options.analyze) return runAnalyze(engine, session, options);
   return options.serve ? serve(engine, std::move(session), serverOptions)
                        : runStatements(engine, std::move(session), options);
 }

@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include "cli/file_io.h"
 #include "cli/printers.h"
 
 // This runs once, and CLI11 takes many seconds to optimize. See http_server.cpp on why it is not -O0.
@@ -56,7 +57,35 @@ void addStatementOptions(CLI::App& app, CLI::App& serve, Options& options) {
   serve.excludes(app.add_flag("--ignore-errors", options.ignoreErrors, "Go on after a statement fails"));
 }
 
+void addAnalysisOptions(CLI::App& app, Options& options) {
+  app.add_option("--analyses", options.analyses, "Only these analyses, such as inputs,fingerprint [all]")
+      ->option_text("NAMES");
+  app.add_flag("--no-catalog", options.noCatalog, "In analyses, tolerate unknown tables and functions");
+  app.add_option("--functions", options.functions, "Signatures of in-house functions, for analyses")
+      ->option_text("FILE");
+}
+
+CLI::App& addAnalyzeCommand(CLI::App& app, Options& options) {
+  CLI::App& analyze =
+      *app.add_subcommand("analyze", "Say what statements read and write, without running them");
+  CLI::Option* execute =
+      analyze.add_option("-e,--execute", options.execute, "Analyze these statements")->option_text("SQL");
+  CLI::Option* file = analyze.add_option("-f,--file", options.file, "Analyze a file's statements")
+                          ->excludes(execute)
+                          ->option_text("FILE");
+  analyze.add_option("--log", options.analyzedLog, "Analyze each query of a query log")
+      ->excludes(execute, file)
+      ->option_text("FILE");
+  addAnalysisOptions(analyze, options);
+  addCommonOptions(analyze, options);
+  return analyze;
+}
+
 }  // namespace
+
+std::string scriptOf(const Options& options) {
+  return options.execute ? *options.execute : options.file ? readFile(*options.file) : readStandardInput();
+}
 
 std::variant<Options, int> parseOptions(int argc, char** argv) {
   Options options;
@@ -74,12 +103,15 @@ std::variant<Options, int> parseOptions(int argc, char** argv) {
   addStatementOptions(app, serve, options);
   addCommonOptions(app, options);
   addCommonOptions(serve, options);
+  addAnalysisOptions(serve, options);
+  const CLI::App& analyze = addAnalyzeCommand(app, options);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kExitSuccess : kExitWrongCall;
   }
   options.serve = serve.parsed();
+  options.analyze = analyze.parsed();
   return options;
 }
 

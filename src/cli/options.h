@@ -31,7 +31,17 @@ struct Options {
 
   bool serve = false;
   std::optional<int> port;
+
+  bool analyze = false;
+  // With commas between.
+  std::string analyses;
+  bool noCatalog = false;
+  std::string functions;
+  std::optional<std::string> analyzedLog;
 };
+
+// The text of -e, of -f, or else of standard input.
+std::string scriptOf(const Options& options);
 
 // The options, or else an exit status once help, the version or a complaint has been printed.
 std::variant<Options, int> parseOptions(int argc, char** argv);

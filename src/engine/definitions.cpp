@@ -85,6 +85,20 @@ ColumnSchema declaredColumn(const ast::ColumnDefinition& column, const std::stri
   }
 }
 
+std::vector<ColumnSchema> queryColumns(const BoundQuery& bound, std::span<const ast::Identifier> aliases) {
+  const std::vector<Column>& outputs = bound.plan->outputs();
+  if (!aliases.empty() && aliases.size() != outputs.size()) {
+    failAt(aliases.front().position, ErrorCode::kMismatchedColumnAliases,
+           "Column alias list has {} entries but relation has {} columns", aliases.size(), outputs.size());
+  }
+  std::vector<ColumnSchema> columns;
+  columns.reserve(outputs.size());
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    columns.push_back({aliases.empty() ? asciiLower(bound.givenNames[i]) : aliases[i].name, outputs[i].type});
+  }
+  return columns;
+}
+
 void checkColumns(std::span<const ColumnSchema> columns, const StatementContext& context) {
   std::set<std::string_view> names;
   for (size_t i = 0; i < columns.size(); ++i) {

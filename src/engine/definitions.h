@@ -14,6 +14,9 @@ ObjectProperties bindProperties(std::span<const ast::Property> given, PropertyHo
 ColumnSchema declaredColumn(const ast::ColumnDefinition& column, const std::string& catalog,
                             const StatementContext& context);
 
+// The columns of a table or view made from a query. Throws MISMATCHED_COLUMN_ALIASES.
+std::vector<ColumnSchema> queryColumns(const BoundQuery& bound, std::span<const ast::Identifier> aliases);
+
 // Throws unless the columns have distinct names and known types.
 void checkColumns(std::span<const ColumnSchema> columns, const StatementContext& context);
 

@@ -29,20 +29,6 @@ void declareColumns(const ast::CreateTable& create, NewRelation& table, const St
   }
 }
 
-std::vector<ColumnSchema> queryColumns(const BoundQuery& bound, std::span<const ast::Identifier> aliases) {
-  const std::vector<Column>& outputs = bound.plan->outputs();
-  if (!aliases.empty() && aliases.size() != outputs.size()) {
-    failAt(aliases.front().position, ErrorCode::kMismatchedColumnAliases,
-           "Column alias list has {} entries but relation has {} columns", aliases.size(), outputs.size());
-  }
-  std::vector<ColumnSchema> columns;
-  columns.reserve(outputs.size());
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    columns.push_back({aliases.empty() ? asciiLower(bound.givenNames[i]) : aliases[i].name, outputs[i].type});
-  }
-  return columns;
-}
-
 WriteSession writeSession(const StatementContext& context) {
   return {context.query, context.session.properties()};
 }

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "function/foreign_functions.h"
 #include "function/lambda/resolve_lambdas.h"
 #include "function/registry.h"
 #include "function/signature.h"
@@ -133,14 +134,30 @@ std::string_view symbolOf(Operator op) {
        arguments[wrong]);
 }
 
+ScalarFunctionPtr foreignScalar(std::string_view name, std::span<const Type> arguments, Operator op) {
+  ForeignFunctions* foreign = ForeignFunctions::current();
+  return foreign ? foreign->scalar(name, arguments, op) : nullptr;
+}
+
+AggregateFunctionPtr foreignAggregate(std::string_view name, std::span<const Type> arguments) {
+  ForeignFunctions* foreign = ForeignFunctions::current();
+  return foreign ? foreign->aggregate(name, arguments) : nullptr;
+}
+
+WindowFunction overWindow(const AggregateFunctionPtr& function) {
+  return {function->name, WindowKind::kAggregate, function->parameterTypes, function->resultType, function};
+}
+
 }  // namespace
 
 bool isAggregateFunction(std::string_view name) {
+  if (const auto* foreign = ForeignFunctions::current(); foreign && foreign->isAggregate(name)) return true;
   return std::ranges::any_of(FunctionRegistry::builtIn().find(name),
                              [](const Entry* entry) { return entry->bindAggregate != nullptr; });
 }
 
 AggregateFunctionPtr resolveAggregate(std::string_view name, std::span<const Type> arguments) {
+  if (AggregateFunctionPtr function = foreignAggregate(name, arguments)) return function;
   for (const Entry* entry : FunctionRegistry::builtIn().find(name)) {
     if (!entry->bindAggregate) continue;
     if (auto function = entry->bindAggregate(arguments)) return function;
@@ -154,10 +171,8 @@ bool isWindowFunction(std::string_view name) {
 }
 
 WindowFunction resolveWindow(std::string_view name, std::span<const Type> arguments) {
-  if (isAggregateFunction(name)) {
-    const AggregateFunctionPtr function = resolveAggregate(name, arguments);
-    return {function->name, WindowKind::kAggregate, function->parameterTypes, function->resultType, function};
-  }
+  if (isAggregateFunction(name)) return overWindow(resolveAggregate(name, arguments));
+  if (const AggregateFunctionPtr function = foreignAggregate(name, arguments)) return overWindow(function);
   auto match = mostSpecificOverload(name, arguments);
   if (!match) failNotFound(name, arguments);
   if (!match->entry->window) fail(ErrorCode::kFunctionNotWindow, "Not a window function: {}", name);
@@ -165,6 +180,7 @@ WindowFunction resolveWindow(std::string_view name, std::span<const Type> argume
 }
 
 ScalarFunctionPtr resolveScalar(std::string_view name, std::span<const Type> arguments) {
+  if (ScalarFunctionPtr function = foreignScalar(name, arguments, Operator::kNone)) return function;
   auto match = mostSpecificOverload(name, arguments);
   if (!match) failNotFound(name, arguments);
   return implement(std::move(*match), Operator::kNone);
@@ -193,6 +209,7 @@ BoundSignature resolveAggregateWithLambdas(std::string_view name, std::span<cons
 }
 
 ScalarFunctionPtr resolveOperator(Operator op, std::span<const Type> arguments) {
+  if (ScalarFunctionPtr function = foreignScalar(symbolOf(op), arguments, op)) return function;
   if (auto match = mostSpecificOverload(symbolOf(op), arguments)) return implement(std::move(*match), op);
   if (op == Operator::kLike) failLikeMismatch(arguments);
   if (op == Operator::kSubscript) {

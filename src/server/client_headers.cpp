@@ -89,13 +89,16 @@ Timestamps ClientHeaders::timestamps() const {
   return parametric ? Timestamps::kParametric : Timestamps::kMilliseconds;
 }
 
-Session ClientHeaders::session(Session defaults) const {
+Session ClientHeaders::session(Session defaults, UnknownProperties unknown) const {
   Session session = std::move(defaults);
   if (std::string user = get("User"); !user.empty()) session.user = std::move(user);
   if (const std::string zone = get("Time-Zone"); !zone.empty()) session.clientZone = requireZone(zone);
   session.moveTo(get("Catalog"), get("Schema"));
-  forEachEntry(get("Session"),
-               [&](const std::string& name, const std::string& value) { session.setProperty(name, value); });
+  forEachEntry(get("Session"), [&](const std::string& name, const std::string& value) {
+    const bool known = name == kTimeZoneProperty ||
+                       std::ranges::count(sessionProperties(), asciiLower(name), &SessionProperty::name) > 0;
+    if (known || unknown == UnknownProperties::kRefused) session.setProperty(name, value);
+  });
   forEachEntry(get("Prepared-Statement"), [&](const std::string& name, const std::string& sql) {
     session.prepared[asciiLower(name)] = sql;
   });

@@ -58,6 +58,7 @@ httplib::Server::HandlerResponse ignoreContentType(const httplib::Request& reque
 void answer(const HttpServer::Handler& handler, const httplib::Request& from, httplib::Response& to) {
   HttpRequest request{.method = from.method, .path = from.path, .body = from.body};
   for (const auto& [name, value] : from.headers) request.headers.emplace_back(asciiLower(name), value);
+  request.parameters.assign(from.params.begin(), from.params.end());
   HttpResponse response = handler(std::move(request));
   to.status = response.status;
   for (const auto& [name, value] : response.headers) to.set_header(name, value);
@@ -72,6 +73,10 @@ std::string HttpRequest::header(std::string_view name) const {
     if (key == name) values += (values.empty() ? "" : ",") + value;
   }
   return values;
+}
+
+HttpResponse refusal(int status, std::string_view reason) {
+  return {.status = status, .body = fmt::format("{}\n", reason), .contentType = "text/plain; charset=utf-8"};
 }
 
 class HttpServer::Listener {

@@ -17,6 +17,8 @@ struct HttpRequest {
   // Names are in lower case; values are as they were sent.
   HttpHeaders headers;
   std::string body;
+  // Those of the URL, decoded.
+  std::vector<std::pair<std::string, std::string>> parameters;
 
   // The values of all headers of this lower-case name, with commas between.
   std::string header(std::string_view name) const;
@@ -28,6 +30,9 @@ struct HttpResponse {
   std::string contentType = "application/json";
   HttpHeaders headers;
 };
+
+// With the reason as plain text.
+HttpResponse refusal(int status, std::string_view reason);
 
 // HTTP/1.1 on 127.0.0.1, with a thread for each connection. It serves until it is destroyed.
 class HttpServer {

@@ -5,13 +5,10 @@
 
 #include "base/text.h"
 #include "base/text_parts.h"
+#include "server/analyze_route.h"
 
 namespace rubato {
 namespace {
-
-HttpResponse refusal(int status, std::string_view reason) {
-  return {.status = status, .body = fmt::format("{}\n", reason), .contentType = "text/plain; charset=utf-8"};
-}
 
 // A web page reaches this server under a name of its own that it points at 127.0.0.1.
 bool isLoopbackName(std::string_view host) {
@@ -23,7 +20,10 @@ bool isLoopbackName(std::string_view host) {
 }  // namespace
 
 Server::Server(Engine& engine, Session defaults, const ServerOptions& options)
-    : queries_(engine, std::move(defaults), options.clientTimeout),
+    : engine_(engine),
+      defaults_(std::move(defaults)),
+      analysis_(options.analysis),
+      queries_(engine, defaults_, options.clientTimeout),
       http_(options.port, [this](HttpRequest request) { return route(std::move(request)); }) {}
 
 // First, so that waiting polls return and their connections can close.
@@ -39,6 +39,7 @@ HttpResponse Server::route(HttpRequest request) {
     if (method == "POST") return submit(std::move(request));
     return method == "HEAD" ? HttpResponse{} : refusal(405, "Send statements with POST");
   }
+  if (request.path == "/v1/analyze") return answerAnalyze(request, engine_, defaults_, analysis_);
   if (request.path == "/v1/info") return info();
   const std::vector<std::string_view> parts = split(request.path, "/");
   if (request.path.starts_with("/v1/statement/executing/") && parts.size() == 7) {

@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "analysis/analysis.h"
 #include "server/http_server.h"
 #include "server/query_registry.h"
 
@@ -12,6 +13,8 @@ struct ServerOptions {
   int port = 8080;
   // A statement is abandoned when its client has not polled for this long.
   std::chrono::milliseconds clientTimeout = std::chrono::minutes(5);
+  // For /v1/analyze, unless a request says otherwise.
+  analysis::Options analysis;
 };
 
 // Serves the Trino client protocol on 127.0.0.1 until it is destroyed.
@@ -33,6 +36,9 @@ class Server {
   HttpResponse cancel(ServedQuery& query);
 
   const std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
+  Engine& engine_;
+  const Session defaults_;
+  const analysis::Options analysis_;
   QueryRegistry queries_;
   HttpServer http_;
 };

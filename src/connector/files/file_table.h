@@ -35,6 +35,10 @@ class PartitionFiles {
   virtual uint32_t bucketOf(size_t /*file*/) const { return 0; }
   // Covers all else that decides what the files' rows are.
   virtual uint64_t definitionHash() const { return 0; }
+  // False for a folder that turned out to be none of the table's partitions.
+  virtual bool isPartition() const { return true; }
+  // When a metastore last saw it change, in seconds since 1970.
+  virtual std::optional<int64_t> recordedChange() const { return std::nullopt; }
 
  protected:
   std::vector<FileEntry> files_;

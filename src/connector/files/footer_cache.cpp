@@ -60,12 +60,53 @@ class FooterCache {
   size_t bytes_ = 0;
 };
 
+// A footer tells where a column lies only by asking to prefetch it.
+class PrefetchMeter final : public InputFile {
+ public:
+  explicit PrefetchMeter(const DataFile& data) : data_(data) {}
+
+  double bytesFor(std::span<const size_t> columns) {
+    data_.footer->prefetch(0, *this, columns);
+    return std::exchange(bytes_, 0);
+  }
+
+  const std::string& path() const override { return data_.path; }
+  uint64_t size() const override { return data_.version.size; }
+  void read(uint64_t offset, size_t bytes, void* out) const override {
+    if (!file_) file_ = data_.fileSystem->reopen(data_.path, data_.version);
+    file_->read(offset, bytes, out);
+  }
+  void prefetch(std::span<const ByteRange> ranges) const override {
+    for (const ByteRange& range : ranges) bytes_ += static_cast<double>(range.bytes);
+  }
+
+ private:
+  const DataFile& data_;
+  mutable InputFilePtr file_;
+  mutable double bytes_ = 0;
+};
+
 }  // namespace
 
 KnownFile::KnownFile(DataFile data)
-    : data_(std::move(data)), columns_(data_.footer->columns()), summaries_(columns_.size()) {
+    : data_(std::move(data)),
+      columns_(data_.footer->columns()),
+      summaries_(columns_.size()),
+      shares_(columns_.size()) {
   for (ColumnSchema& column : columns_) column.name = asciiLower(column.name);
   for (size_t group = 0; group < data_.footer->groupCount(); ++group) rows_ += data_.footer->groupRows(group);
+}
+
+double KnownFile::shareOfBytes(size_t column) const {
+  if (rows_ == 0 || data_.footer->groupRows(0) == 0) return 0;
+  const std::scoped_lock lock(mutex_);
+  if (!shares_[column]) {
+    PrefetchMeter meter(data_);
+    const double inFirstGroup = meter.bytesFor({&column, 1}) - meter.bytesFor({});
+    const double groups = rows_ / static_cast<double>(data_.footer->groupRows(0));
+    shares_[column] = std::clamp(inFirstGroup * groups / static_cast<double>(data_.version.size), 0.0, 1.0);
+  }
+  return *shares_[column];
 }
 
 bool KnownFile::lacksColumnNames() const {

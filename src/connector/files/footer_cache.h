@@ -23,6 +23,9 @@ class KnownFile {
   double rows() const { return rows_; }
   // Computed on first use.
   const ColumnSummary& summary(size_t column) const;
+  // About how much of the file a scan of the column reads, from 0 to 1; 0 if the format has no columns apart.
+  // Computed on first use.
+  double shareOfBytes(size_t column) const;
 
  private:
   ColumnSummary summarize(size_t column) const;
@@ -32,6 +35,7 @@ class KnownFile {
   double rows_ = 0;
   mutable std::mutex mutex_;
   mutable std::vector<std::unique_ptr<ColumnSummary>> summaries_;
+  mutable std::vector<std::optional<double>> shares_;
 };
 
 using KnownFilePtr = std::shared_ptr<const KnownFile>;

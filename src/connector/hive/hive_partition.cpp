@@ -9,6 +9,7 @@
 #include "connector/hive/hive_types.h"
 #include "format/text/text_file.h"
 #include "type/time_zone.h"
+#include "type/value_text.h"
 #include "vector/vector_builder.h"
 
 namespace rubato::hive {
@@ -167,6 +168,10 @@ class HivePartition final : public PartitionFiles {
   }
 
   uint64_t definitionHash() const override { return hashDefinition(record_.columns, record_.storage, {}); }
+
+  std::optional<int64_t> recordedChange() const override {
+    return parseInteger(parameter(record_.parameters, "transient_lastDdlTime"));
+  }
 
  private:
   static ZoneId zoneNamed(const std::string& name) { return name.empty() ? kUtcZone : requireZone(name); }

@@ -17,6 +17,7 @@ constexpr size_t kFootersForEstimates = 32;
 // A folder that the metastore has no record of.
 class NoPartition final : public PartitionFiles {
  public:
+  bool isPartition() const override { return false; }
   KnownFilePtr footer(size_t /*file*/) const override { bug("a file of no partition"); }
   TableFile describe(const KnownFile& /*file*/, std::span<const size_t> /*columns*/) const override {
     bug("a file of no partition");

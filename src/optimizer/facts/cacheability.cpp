@@ -29,11 +29,11 @@ void forEachAggregateLambda(const Plan& plan, FunctionRef<void(const ExprPtr&)> 
   }
 }
 
+}  // namespace
+
 bool hasReliableVersion(const Table& table) {
   return table.hasReliableVersion() && table.name().schema != "information_schema";
 }
-
-}  // namespace
 
 std::string whyNotCacheable(const Plan& normalized, bool readsClock) {
   if (readsClock) return "it uses the current time";

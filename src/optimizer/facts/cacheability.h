@@ -6,6 +6,9 @@
 
 namespace rubato {
 
+// Whether one version of the table always has the same rows.
+bool hasReliableVersion(const Table& table);
+
 // Why a plan may give other rows while its tables keep their versions; empty if it cannot.
 //
 // The binder turns current_timestamp into a literal, so `readsClock` is BindContext::readsClock. current_date

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "analysis/analysis.h"
+#include "analysis/json_out.h"
+
+namespace rubato::analysis {
+
+// The reply that docs/openapi.json describes, on one line. `analyses` are those that were asked for.
+std::string resultJson(const Result& result, uint32_t analyses);
+// The same members, into an object that is open.
+void writeResult(const Result& result, uint32_t analyses, JsonOut& json);
+
+}  // namespace rubato::analysis

@@ -1,0 +1,50 @@
+#include "binder/leniency.h"
+
+#include "function/foreign_functions.h"
+
+namespace rubato::binder {
+namespace {
+
+ExprPtr opaqueCall(std::string name, std::vector<ExprPtr> arguments) {
+  ScalarFunction function = uncomputableFunction(std::move(name), typesOf(arguments), Type::unknown());
+  return makeCall(std::make_shared<ScalarFunction>(std::move(function)), std::move(arguments));
+}
+
+// Takes name[at] for the column's own name, and what follows for fields.
+ExprPtr guessIn(const Scope& scope, std::span<const ast::Identifier> name, size_t at, Leniency& leniency) {
+  std::vector<std::string> wildcards;
+  std::vector<ExprPtr> values;
+  for (const Field& field : scope.fields()) {
+    if (!field.name.ends_with(Leniency::kWildcardSuffix) || !field.isUnder(name.first(at))) continue;
+    wildcards.push_back(field.name);
+    values.push_back(makeColumn(scope.columnOf(field, name.front().position)));
+  }
+  if (values.empty()) return nullptr;
+  leniency.noteColumn(name[at].name, wildcards);
+  return opaqueCall("column " + dottedName(name.subspan(at)), std::move(values));
+}
+
+}  // namespace
+
+bool isGuessed(const Type& type, const Binding& binding) {
+  const Leniency* leniency = binding.context().leniency;
+  return leniency && type.is(TypeKind::kUnknown) && leniency->isGuessing();
+}
+
+ExprPtr guessColumn(std::span<const ast::Identifier> name, const Scope& scope, const Binding& binding) {
+  Leniency* leniency = binding.context().leniency;
+  if (!leniency || !leniency->isGuessing() || scope.find(name).field) return nullptr;
+  // In a.b, a is a relation if there is one, however far out.
+  for (size_t at = name.size(); at-- > 0;) {
+    for (const Scope* level = &scope; level; level = level->outer()) {
+      if (ExprPtr value = guessIn(*level, name, at, *leniency)) return value;
+    }
+  }
+  return nullptr;
+}
+
+ExprPtr guessField(ExprPtr row, const ast::Identifier& field) {
+  return opaqueCall("field " + field.name, {std::move(row)});
+}
+
+}  // namespace rubato::binder
