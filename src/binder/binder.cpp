@@ -1,6 +1,7 @@
 #include "binder/binder.h"
 
 #include "binder/expressions.h"
+#include "binder/named_tables.h"
 
 namespace rubato {
 
@@ -9,7 +10,7 @@ using namespace binder;
 BoundQuery bindQuery(const ast::Query& query, const BindContext& context) {
   Binding binding(context);
   const Relation relation = planQuery(query, {binding});
-  BoundQuery bound{relation.plan};
+  BoundQuery bound{withColumnsChecked(relation.plan, context)};
   for (const Field& field : relation.fields) {
     bound.names.push_back(field.spelling.empty() ? fmt::format("_col{}", bound.names.size())
                                                  : field.spelling);

@@ -86,13 +86,13 @@ class Binding {
   std::unordered_map<std::string, TablePtr> files_;
 };
 
-// Gives a position to an error from a layer that knows none.
+// Gives a position to an error from a layer that knows none. As in Trino, a denial has none.
 template <typename Action>
 auto withPosition(SourcePosition position, Action action) {
   try {
     return action();
   } catch (const Error& error) {
-    if (error.position().known()) throw;
+    if (error.position().known() || error.code() == ErrorCode::kPermissionDenied) throw;
     throw Error(error.code(), error.message(), position);
   }
 }

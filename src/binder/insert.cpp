@@ -3,7 +3,9 @@
 
 #include "base/text.h"
 #include "binder/expressions.h"
+#include "binder/named_tables.h"
 #include "binder/projection.h"
+#include "binder/table_rules.h"
 #include "binder/typing.h"
 #include "type/coercion.h"
 
@@ -93,7 +95,8 @@ PlanPtr bindInsert(const ast::Insert& insert, const Table& table, const BindCont
   for (size_t i = 0; i < columns.size(); ++i) {
     projection.add(values[i] ? values[i] : nullOf(columns[i].type), columns[i].name);
   }
-  return projection.over(rows.plan);
+  const PlanPtr plan = projection.over(rows.plan);
+  return context.rules ? withColumnsChecked(checkedAgainstRule(plan, table, binding), context) : plan;
 }
 
 }  // namespace rubato

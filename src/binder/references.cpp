@@ -5,11 +5,11 @@
 namespace rubato {
 
 std::vector<std::string> ReferencedTable::namedColumns() const {
-  std::vector<std::string> names;
+  std::vector<std::string> columns;
   for (size_t i = 0; i < named.size(); ++i) {
-    if (named[i]) names.push_back(table->columns()[i].name);
+    if (names(i)) columns.push_back(table->columns()[i].name);
   }
-  return names;
+  return columns;
 }
 
 ReferencedTable& References::note(const TablePtr& table, const std::string& user, bool throughDefiner) {

@@ -20,10 +20,15 @@ struct ReferencedTable {
   bool throughDefiner = false;
   // For each column of the table, whether it is named, by `*` too.
   std::vector<char> named;
+  // The same for the table's own row filter and masks; empty if it has none.
+  std::vector<char> namedByRules;
   // The SQL of the row filter that applies, or empty; and the names of the masked columns.
   std::string rowFilter;
   std::vector<std::string> maskedColumns;
+  // The plan's barriers above them; see plan/barrier.h.
+  std::vector<std::shared_ptr<const Plan>> barriers;
 
+  bool names(size_t column) const { return named[column] || (!namedByRules.empty() && namedByRules[column]); }
   // In the table's order.
   std::vector<std::string> namedColumns() const;
 };

@@ -83,6 +83,9 @@ struct RelationPlanner {
       const std::string hint = didYouMean(name.toString(), WithClause::namesInSight(surroundings));
       const bool missing =
           error.code() == ErrorCode::kTableNotFound || error.code() == ErrorCode::kMissingSchemaName;
+      const bool nowhere =
+          error.code() == ErrorCode::kCatalogNotFound || error.code() == ErrorCode::kSchemaNotFound;
+      if (!missing && !nowhere) denyIfUnreadable(name, surroundings.binding);
       if (!missing || hint.empty() || error.message().ends_with('?')) throw;
       throw Error(error.code(), error.message() + hint, error.position());
     }

@@ -17,6 +17,7 @@ Relation planStoredQuery(const Table& view, Binding& binding) {
   try {
     return planQuery(*std::get<ast::QueryPtr>(parseStatement(sql).node), {binding});
   } catch (const Error& error) {
+    if (error.code() == ErrorCode::kPermissionDenied) throw;
     // A limit is the whole statement's, though no place in the view's text is a place in that.
     if (error.code() == ErrorCode::kStackOverflow || error.code() == ErrorCode::kQueryTextTooLarge) {
       throw Error(error.code(), error.message());

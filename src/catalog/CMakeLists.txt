@@ -1,1 +1,1 @@
-rubato_layer(USES type)
+rubato_layer(USES sql function)

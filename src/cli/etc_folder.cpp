@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "base/text.h"
+#include "catalog/access/access_control.h"
 #include "cli/file_io.h"
 #include "connector/connector_factory.h"
 #include "storage/file_system.h"
@@ -19,8 +20,8 @@ CatalogProperties readProperties(const fs::path& path) {
 }
 
 void readConfig(const CatalogProperties& config, EngineOptions& engine, ServerOptions& server) {
-  for (const char* name : {"http-server.authentication.type", "access-control.config-files"}) {
-    if (!config.text(name, "").empty()) config.refuse(name, "is not supported, and is unsafe to ignore");
+  if (const char* name = "http-server.authentication.type"; !config.text(name, "").empty()) {
+    config.refuse(name, "is not supported, and is unsafe to ignore");
   }
   server.port = static_cast<int>(config.integer("http-server.http.port", server.port, 0, 65535));
   server.clientTimeout = config.duration("query.client.timeout", server.clientTimeout);
@@ -43,17 +44,39 @@ void readCatalog(const fs::path& path, EngineOptions& engine) {
       fmt::format("rubato: leaving out {}: the connector '{}' is not supported\n", path.string(), connector));
 }
 
+// Trino runs in a folder where "etc" is its etc folder.
+fs::path locate(const std::string& path, const fs::path& root) {
+  return path.starts_with("etc/") ? root / path.substr(path.find('/') + 1) : fs::path(path);
+}
+
+std::shared_ptr<AccessControl> readAccessControl(const fs::path& root, const CatalogProperties& config) {
+  const std::string named = config.text("access-control.config-files", "");
+  if (named.find(',') != std::string::npos)
+    config.refuse("access-control.config-files", "can name only one file");
+  const fs::path rules = named.empty() ? root / "access-control.properties" : locate(named, root);
+  // A link that leads nowhere is an error, and not the absence of rules.
+  const auto isThere = [](const fs::path& path) { return fs::exists(fs::symlink_status(path)); };
+  if (named.empty() && !isThere(rules)) return nullptr;
+  const fs::path groups = root / "group-provider.properties";
+  return AccessControl::open(
+      {.rules = readProperties(rules),
+       .groups = isThere(groups) ? std::optional(readProperties(groups)) : std::nullopt,
+       .hidesDeniedColumns = config.flag("hide-inaccessible-columns", false),
+       .readFile = [root](const std::string& path) { return readFile(locate(path, root)); },
+       .warn =
+           [](const std::string& problem) {
+             writeStandardError("rubato: denying all statements: " + problem + "\n");
+           }});
+}
+
 }  // namespace
 
 void readEtcFolder(const std::string& folder, EngineOptions& engine, ServerOptions& server) {
   const fs::path root = folder;
-  if (const fs::path rules = root / "access-control.properties"; fs::exists(rules)) {
-    fail(ErrorCode::kConfigurationInvalid, "{}: access control is not supported, and is unsafe to ignore",
-         rules.string());
-  }
-  if (const fs::path config = root / "config.properties"; fs::exists(config)) {
-    readConfig(readProperties(config), engine, server);
-  }
+  const fs::path configFile = root / "config.properties";
+  const CatalogProperties config = fs::exists(configFile) ? readProperties(configFile) : CatalogProperties();
+  readConfig(config, engine, server);
+  engine.accessControl = readAccessControl(root, config);
   if (!fs::exists(root / "catalog")) return;
   for (const fs::directory_entry& entry : fs::directory_iterator(root / "catalog")) {
     if (entry.path().extension() == ".properties") readCatalog(entry.path(), engine);

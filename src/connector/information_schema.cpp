@@ -214,10 +214,7 @@ class DescribedConnector final : public Connector {
   std::vector<std::string> views(const std::string& schema) override { return inner_->views(schema); }
 
   std::shared_ptr<const ConnectorTable> findTable(const TableName& name) override {
-    if (name.schema != kSchema) return inner_->findTable(name);
-    const auto found = definitions().find(name.table);
-    return found == definitions().end() ? nullptr
-                                        : std::make_shared<MetadataTable>(name, found->second, *this);
+    return name.schema == kSchema ? findMetadataTable(name, *this) : inner_->findTable(name);
   }
   void forEachTable(const SchemaName& schema, std::span<const std::string> names,
                     FunctionRef<void(const Table&)> visit) override {
@@ -279,6 +276,12 @@ class DescribedConnector final : public Connector {
 };
 
 }  // namespace
+
+std::shared_ptr<const ConnectorTable> findMetadataTable(const TableName& name, Connector& connector) {
+  const auto found = definitions().find(name.table);
+  return found == definitions().end() ? nullptr
+                                      : std::make_shared<MetadataTable>(name, found->second, connector);
+}
 
 std::unique_ptr<Connector> withInformationSchema(std::unique_ptr<Connector> connector) {
   return std::make_unique<DescribedConnector>(std::move(connector));

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "engine/access/statement_access.h"
 #include "engine/statements.h"
 #include "optimizer/plan_tools.h"
 
@@ -15,6 +16,7 @@ struct OpenStatement {
 };
 
 OpenStatement bindOpen(const ast::Statement& statement, StatementContext& context) {
+  checkAccess(statement, context);
   OpenStatement open;
   for (int32_t i = 0; i < statement.parameterCount; ++i)
     open.parameters.push_back(context.ids.newColumn("?", Type::unknown()));

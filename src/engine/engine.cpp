@@ -3,6 +3,7 @@
 #include "base/current_query.h"
 #include "connector/connector_factory.h"
 #include "connector/connectors.h"
+#include "engine/access/statement_access.h"
 #include "engine/machine.h"
 #include "engine/statements.h"
 #include "engine/time_limit.h"
@@ -53,7 +54,7 @@ void Engine::execute(std::string_view sql, Session& session, QueryContext& query
       if (name.starts_with("csv_")) query.textOptions()[name] = value;
     }
     StatementContext context(*this, session, query, sink, report);
-    runStatement(parseStatement(sql), context);
+    withHiddenValuesMuted(context, [&] { runStatement(parseStatement(sql), context); });
   } catch (const std::exception&) {
     if (limit.exceeded()) fail(ErrorCode::kExceededTimeLimit, "Query exceeded the session's time limit");
     throw Error::current();

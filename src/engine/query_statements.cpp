@@ -1,5 +1,7 @@
 #include "engine/statements.h"
 
+#include "engine/access/statement_access.h"
+
 namespace rubato {
 
 void beginStatement(const ast::Statement& statement, StatementContext& context) {
@@ -10,6 +12,7 @@ void beginStatement(const ast::Statement& statement, StatementContext& context) 
                    "Incorrect number of parameters: expected {} but found {}", statement.parameterCount,
                    given);
   }
+  checkAccess(statement, context);
 }
 
 void runStatement(const ast::Statement& statement, StatementContext& context) {

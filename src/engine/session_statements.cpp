@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "engine/access/statement_access.h"
 #include "engine/describe_prepared.h"
 #include "engine/statements.h"
 #include "sql/parser.h"
@@ -72,11 +73,11 @@ void run(const ast::Use& use, StatementContext& context) {
   Connector* connector = context.engine.findCatalog(name.catalog);
   if (!connector) {
     fail(ErrorCode::kNotFound, "Catalog does not exist: {}{}", name.catalog,
-         didYouMean(name.catalog, context.engine.catalogNames()));
+         didYouMean(name.catalog, visibleCatalogs(context)));
   }
   if (!connector->hasSchema(name.schema)) {
     fail(ErrorCode::kNotFound, "Schema does not exist: {}.{}{}", name.catalog, name.schema,
-         didYouMean(name.schema, connector->schemas()));
+         didYouMean(name.schema, visiblePart(name.catalog, context).schemas()));
   }
   context.session.moveTo(name.catalog, name.schema);
   context.report.updateType = "USE";

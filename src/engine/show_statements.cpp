@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "engine/access/statement_access.h"
 #include "engine/listing.h"
 #include "engine/statements.h"
 
@@ -19,18 +20,19 @@ Listing listSchemas(const ast::Show& show, const StatementContext& context) {
     context.refuse(ErrorCode::kMissingCatalogName,
                    "Catalog must be specified when session catalog is not set");
   }
-  return listNames("Schema", context.requireCatalog(catalog).schemas());
+  return listNames("Schema", visiblePart(catalog, context).schemas());
 }
 
 Listing listTables(const ast::Show& show, const StatementContext& context) {
   const SchemaName name = context.qualifySchema(show.source);
-  return listNames("Table", context.requireSchema(name).tables(name.schema));
+  context.requireSchema(name);
+  return listNames("Table", visiblePart(name.catalog, context).tables(name.schema));
 }
 
 Listing listColumns(const ast::Show& show, StatementContext& context) {
   const TablePtr table = show.path ? context.openFiles(*show.path) : context.requireTable(*show.source);
   Listing listing = Listing::ofText({"Column", "Type", "Extra", "Comment"});
-  for (const ColumnSchema& column : table->visibleColumns()) {
+  for (const ColumnSchema& column : visibleColumns(*table, context)) {
     listing.addText({column.name, column.type.toString(), column.partitionKey ? "partition key" : "",
                      column.comment.value_or("")});
   }
@@ -49,7 +51,7 @@ Listing listProperties(const Session& session) {
 Listing list(const ast::Show& show, StatementContext& context) {
   switch (show.subject) {
     case ast::Show::Subject::kCatalogs:
-      return listNames("Catalog", context.engine.catalogNames()).fitted();
+      return listNames("Catalog", visibleCatalogs(context)).fitted();
     case ast::Show::Subject::kSchemas:
       return listSchemas(show, context);
     case ast::Show::Subject::kTables:

@@ -3,7 +3,9 @@
 #include <chrono>
 
 #include "base/text.h"
+#include "catalog/access/access_control.h"
 #include "connector/connectors.h"
+#include "engine/access/statement_access.h"
 #include "engine/history_recorder.h"
 #include "engine/plan_runner.h"
 #include "engine/recursive_queries.h"
@@ -39,17 +41,25 @@ StatementContext::StatementContext(Engine& engine, Session& session, QueryContex
               .catalog = session.catalog,
               .schema = session.schema,
               .user = session.user},
-      time_({session.timeZone(), nowInMicros()}) {}
+      time_({session.timeZone(), nowInMicros()}) {
+  if (const std::shared_ptr<AccessControl>& control = engine.options().accessControl) {
+    access = std::make_shared<StatementAccess>(control->current());
+    binding.rules = access->rules.get();
+    binding.references = &access->references;
+  }
+}
 
 TablePtr StatementContext::findTable(const TableName& name) {
   if (name == replacedView) fail(ErrorCode::kViewIsRecursive, "Statement would create a recursive view");
   TablePtr& table = tablesByName_[{name.catalog, name.schema, name.table}];
   Connector* connector = engine.findCatalog(name.catalog);
+  if (connector && name.schema == kInformationSchema) connector = &visiblePart(name.catalog, *this);
   if (!table && connector) table = connector->findTable(name);
   return table;
 }
 
 TablePtr StatementContext::openFiles(const std::string& path) {
+  checkCanNameFiles(path, *this);
   TablePtr& table = tablesByPath_[path];
   if (!table) table = openPathTable(path, engine.options().pathRoot);
   return table;
@@ -93,7 +103,7 @@ Connector& StatementContext::requireCatalog(const std::string& catalog) const {
   Connector* connector = engine.findCatalog(catalog);
   if (!connector) {
     refuse(ErrorCode::kCatalogNotFound, "Catalog '{}' does not exist{}", catalog,
-           didYouMean(catalog, engine.catalogNames()));
+           didYouMean(catalog, visibleCatalogs(*this)));
   }
   return *connector;
 }
@@ -107,7 +117,7 @@ Connector& StatementContext::requireSchema(const SchemaName& name) const {
   Connector& connector = requireCatalog(name.catalog);
   if (!connector.hasSchema(name.schema)) {
     refuse(ErrorCode::kSchemaNotFound, "Schema '{}' does not exist{}", name.schema,
-           didYouMean(name.schema, connector.schemas()));
+           didYouMean(name.schema, visiblePart(name.catalog, *this).schemas()));
   }
   return connector;
 }
@@ -178,14 +188,14 @@ void StatementContext::answer(const std::vector<ColumnSchema>& columns, const Va
   for (const Batch& batch : batchesOf(types, rows)) sink.append(batch);
 }
 
-std::vector<std::string> StatementContext::catalogs() { return engine.catalogNames(); }
+std::vector<std::string> StatementContext::catalogs() { return visibleCatalogs(*this); }
 
 std::vector<std::string> StatementContext::schemas(const std::string& catalog) {
-  return requireCatalog(catalog).schemas();
+  return visiblePart(catalog, *this).schemas();
 }
 
 std::vector<std::string> StatementContext::tables(const std::string& catalog, const std::string& schema) {
-  return requireCatalog(catalog).tables(schema);
+  return visiblePart(catalog, *this).tables(schema);
 }
 
 }  // namespace rubato

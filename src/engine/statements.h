@@ -5,7 +5,7 @@
 
 namespace rubato {
 
-// Points errors at the statement, and checks that it was given its parameters.
+// Points errors at the statement, and checks that it was given its parameters and is allowed.
 void beginStatement(const ast::Statement& statement, StatementContext& context);
 // Begins the statement and calls the overload of run() for its kind. A kind
 // without one is NOT_SUPPORTED.

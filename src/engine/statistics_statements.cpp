@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "base/text.h"
+#include "engine/access/statement_access.h"
 #include "engine/statements.h"
 #include "engine/value_display.h"
 #include "optimizer/estimates.h"
@@ -123,6 +124,9 @@ void run(const ast::ShowStats& show, StatementContext& context) {
   const Value noNumber = numberOrNull(std::nullopt);
   rows.push_back(
       {noText, noNumber, noNumber, noNumber, numberOrNull(std::round(statistics.rows)), noText, noText});
+  for (size_t i = 0; i < rows.size() && hidesValues(context); ++i) {
+    for (Value& figure : std::span(rows[i]).subspan(1)) figure = Value::null(figure.type());
+  }
   context.answer({{"column_name", Type::varchar()},
                   {"data_size", Type::doublePrecision()},
                   {"distinct_values_count", Type::doublePrecision()},

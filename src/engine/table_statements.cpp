@@ -1,6 +1,7 @@
 #include <atomic>
 
 #include "base/text.h"
+#include "engine/access/statement_access.h"
 #include "engine/definitions.h"
 #include "engine/statements.h"
 
@@ -71,6 +72,9 @@ std::pair<NewRelation, PlanPtr> bindNewTable(const ast::CreateTable& create, con
   if (create.query) table.columns = queryColumns(bound, create.columnAliases);
   declareColumns(create, table, context);
   checkColumns(table.columns, context);
+  if (const auto place = table.properties.find("external_location"); place != table.properties.end()) {
+    checkCanNameFiles(place->second.asString(), context);
+  }
   return {std::move(table), bound.plan};
 }
 

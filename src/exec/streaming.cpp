@@ -4,6 +4,8 @@
 
 #include "expr/conjunct_filter.h"
 #include "expr/evaluator.h"
+#include "plan/barrier.h"
+#include "vector/vector_builder.h"
 
 namespace rubato {
 namespace {
@@ -118,6 +120,22 @@ class Limiting final : public StreamingOperator {
   std::atomic<uint64_t> seen_ = 0;
 };
 
+// Expressions are computed on whole dictionaries and on all elements of a nested vector, so what passes a
+// barrier is copied into vectors that hold nothing else.
+class Isolating final : public StreamingOperator {
+ public:
+  using StreamingOperator::StreamingOperator;
+
+  void push(size_t worker, Batch batch) override {
+    for (size_t i = 0; i < batch.width(); ++i) {
+      VectorBuilder copy(batch.column(i)->type());
+      copy.append(*batch.column(i));
+      batch.setColumn(i, copy.finish());
+    }
+    pass(worker, std::move(batch));
+  }
+};
+
 class Selection final : public StreamingOperator {
  public:
   Selection(std::vector<size_t> columns, BatchOperator& next)
@@ -142,6 +160,7 @@ OperatorPtr makeProjection(std::vector<std::vector<ExprPtr>> projections, const 
 }
 
 OperatorPtr makeLimit(const Limit& limit, BatchOperator& next) {
+  if (isBarrier(limit)) return std::make_unique<Isolating>(next);
   return std::make_unique<Limiting>(limit, next);
 }
 

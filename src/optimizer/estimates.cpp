@@ -8,6 +8,7 @@
 #include "optimizer/plan_history.h"
 #include "optimizer/plan_tools.h"
 #include "optimizer/sampling/estimate_source.h"
+#include "plan/barrier.h"
 
 namespace rubato {
 namespace {
@@ -276,7 +277,10 @@ class Estimator::Memo {
   }
 
   Statistics estimate(const Plan& plan, const Sort& sort) { return limited(plan, sort.limit); }
-  Statistics estimate(const Plan& plan, const Limit& limit) { return limited(plan, limit.count); }
+  Statistics estimate(const Plan& plan, const Limit& limit) {
+    // No expression may be tried on a sample of hidden rows or values.
+    return isBarrier(limit) ? unknownColumns(plan, of(plan.input()).rows) : limited(plan, limit.count);
+  }
 
   Statistics estimate(const Plan& plan, const Window& window) {
     Statistics result = of(plan.input());

@@ -3,6 +3,7 @@
 #include "optimizer/estimates.h"
 #include "optimizer/rules.h"
 #include "optimizer/statistics.h"
+#include "plan/barrier.h"
 #include "spi/subplan_pushdown.h"
 
 namespace rubato {
@@ -54,7 +55,7 @@ class SubplanPusher {
       placed.nodes += below.nodes;
       return below.plan;
     });
-    if (plan->as<Shared>()) placed.source = nullptr;
+    if (plan->as<Shared>() || isBarrier(*plan)) placed.source = nullptr;
     return placed;
   }
 

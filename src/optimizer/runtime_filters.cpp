@@ -5,6 +5,7 @@
 
 #include "expr/key_set.h"
 #include "optimizer/plan_tools.h"
+#include "plan/barrier.h"
 #include "plan/stage_result.h"
 
 namespace rubato {
@@ -153,7 +154,8 @@ class KeySpreader {
     if (const auto* join = plan->as<Join>()) return acrossJoin(plan, *join, bounded);
     std::vector<Bounded> below;
     PlanPtr rewritten = inputs_(plan, [&](const PlanPtr& input) { return spread(input, below); });
-    if (plan->as<Shared>() || plan->as<UnionAll>() || plan->as<Expand>()) return rewritten;
+    if (plan->as<Shared>() || plan->as<UnionAll>() || plan->as<Expand>() || isBarrier(*plan))
+      return rewritten;
     const auto* project = plan->as<Project>();
     for (const Bounded& known : below) {
       if (!project && plan->produces(known.column.id)) bounded.push_back(known);

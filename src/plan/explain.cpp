@@ -3,6 +3,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "plan/barrier.h"
 #include "plan/plan_text.h"
 #include "plan/stage_result.h"
 
@@ -46,8 +47,8 @@ class PlanPrinter : PlanText {
       const std::string parts = scan.table->describeSubfields(column.tableIndex);
       if (!parts.empty()) subfields += (subfields.empty() ? " subfields: " : ", ") + parts;
     }
-    return fmt::format("Scan {} [{}]{}{}{}", scan.table->name().toString(), columns, clause("where", filter), subfields,
-                       remote ? " remote: " + *remote : "");
+    return fmt::format("Scan {} [{}]{}{}{}", scan.table->name().toString(), columns, clause("where", filter),
+                       subfields, remote ? " remote: " + *remote : "");
   }
 
   std::string describe(const Values& values) {
@@ -88,6 +89,7 @@ class PlanPrinter : PlanText {
   }
 
   static std::string describe(const Limit& limit) {
+    if (isBarrier(limit)) return "Barrier";
     return "Limit " + (limit.count ? std::to_string(*limit.count) : "ALL") +
            (limit.offset > 0 ? fmt::format(" offset {}", limit.offset) : "");
   }

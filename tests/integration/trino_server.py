@@ -1,6 +1,6 @@
 """Real Trino, the reference. It is slow to start, so all tests share one and add catalogs to it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +11,7 @@ import requests
 import trino.dbapi
 import trino.exceptions
 from catalogs import Properties, properties_text
+from harness import write_etc
 from servers import HOST, JAVA_HOME, PATIENCE, free_port, installed, listens, workspace
 
 PLUGINS = ["hive", "mysql", "postgresql", "tpch"]
@@ -33,11 +34,11 @@ class Trino:
             "hive.metastore.catalog.dir": f"file://{self.lake}",
         }
 
-    def rows(self, sql: str, **options: Any) -> list[list[Any]]:
+    def rows(self, sql: str, user: str = "test", **options: Any) -> list[list[Any]]:
         direct = requests.Session()
         direct.trust_env = False  # Loopback never goes through a proxy.
         connection = trino.dbapi.connect(
-            host=HOST, port=self.port, user="test", http_session=direct, request_timeout=PATIENCE, **options
+            host=HOST, port=self.port, user=user, http_session=direct, request_timeout=PATIENCE, **options
         )
         return list(connection.cursor().execute(sql).fetchall())
 
@@ -80,12 +81,13 @@ def _configure(folder: Path, home: Path, port: int) -> None:
 
 
 @contextmanager
-def running_trino(java_options: list[str]) -> Iterator[Trino]:
-    """With the catalogs `tpch` and `hive`."""
+def running_trino(java_options: list[str], etc: Mapping[str, str] = {}) -> Iterator[Trino]:
+    """With the catalogs `tpch` and `hive`, and these further files in its etc folder."""
     home = installed("opt/trino-server")
     with workspace("trino") as space:
         server = Trino(free_port(), space.folder / "lake")
         _configure(space.folder, home, server.port)
+        write_etc(space.folder / "etc", etc)
         java = [
             JAVA_HOME / "bin/java",
             *java_options,

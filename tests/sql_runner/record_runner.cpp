@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "base/text_parts.h"
+#include "catalog/access/access_control.h"
 #include "engine/statement_context.h"
 #include "engine/value_display.h"
 #include "plan/explain.h"
@@ -117,10 +118,23 @@ void checkRules(std::string_view word, const std::vector<std::string_view>& fire
 
 }  // namespace
 
+RecordRunner::RecordRunner(bool update) : update_(update) { start(nullptr); }
+
 // The same threads on every machine, and more than one.
-RecordRunner::RecordRunner(bool update)
-    : update_(update), engine_({.threads = 2}), session_(engine_.newSession()) {
+void RecordRunner::start(std::shared_ptr<AccessControl> accessControl) {
+  engine_.emplace(EngineOptions{.threads = 2, .accessControl = std::move(accessControl)});
+  session_ = engine_->newSession();
   session_.moveTo("tpch", "tiny");
+}
+
+// The first starts the engine anew, and the others are found at its next statement.
+void RecordRunner::setAccessFile(const std::string& name, const std::string& text) {
+  accessFiles_[name] = text;
+  if (engine_->options().accessControl) return;
+  start(AccessControl::open(
+      {.rules = {"", "", "access-control.name=file\nsecurity.config-file=rules\nsecurity.refresh-period=0s"},
+       .groups = {{"", "", "group-provider.name=file\nfile.group-file=groups\nfile.refresh-period=0s"}},
+       .readFile = [this](const std::string& path) { return accessFiles_[path]; }}));
 }
 
 void RecordRunner::check(Record& record) {
@@ -131,9 +145,14 @@ void RecordRunner::check(Record& record) {
   if (kind == "query") return checkQuery(record, sql, words);
   if (kind == "error") return checkError(record, sql, words);
   if (kind == "plan") return checkPlan(record, sql, words);
+  if (kind == "rules" || kind == "groups") return setAccessFile(std::string(kind), sql);
+  if (kind == "user" && words.size() == 1) {
+    session_.user = words.front();
+    return;
+  }
   if (kind != "statement") unknownWord(kind);
   if (!words.empty() || record.expected) throw Mismatch{"a statement takes no options and no expected part"};
-  execute(engine_, session_, sql);
+  execute(*engine_, session_, sql);
 }
 
 void RecordRunner::reject(Record& record, Lines actual) const {
@@ -149,7 +168,7 @@ void RecordRunner::checkQuery(Record& record, const std::string& sql, const Word
     if (word != "ordered" && word != "types") unknownWord(word);
     (word == "ordered" ? form.ordered : form.types) = true;
   }
-  const Result result = execute(engine_, session_, sql);
+  const Result result = execute(*engine_, session_, sql);
   if (!record.expected || !form.matches(*record.expected, result)) reject(record, form.textOf(result));
 
   // Other statements would change something twice, or show the properties.
@@ -159,7 +178,7 @@ void RecordRunner::checkQuery(Record& record, const std::string& sql, const Word
       [&](std::initializer_list<std::pair<std::string_view, std::string_view>> properties) {
         Session changed = session_;
         for (const auto& [name, value] : properties) changed.setProperty(name, value);
-        const Result other = execute(engine_, changed, sql);
+        const Result other = execute(*engine_, changed, sql);
         if (form.matches(form.textOf(result), other)) return;
         throw Mismatch{fmt::format("{} changes the result", properties.begin()->first) +
                        block("before", form.textOf(result)) + block("after", form.textOf(other))};
@@ -171,7 +190,7 @@ void RecordRunner::checkQuery(Record& record, const std::string& sql, const Word
 void RecordRunner::checkError(Record& record, const std::string& sql, const Words& words) {
   if (words.size() != 1) throw Mismatch{"expected one error name"};
   try {
-    throw Mismatch{"no error" + block("got", execute(engine_, session_, sql).rows)};
+    throw Mismatch{"no error" + block("got", execute(*engine_, session_, sql).rows)};
   } catch (const Error& error) {
     if (errorName(error.code()) != words.front()) throw;
     if (record.expected && *record.expected != linesOf(error.what())) reject(record, linesOf(error.what()));
@@ -184,10 +203,10 @@ void RecordRunner::checkPlan(Record& record, const std::string& sql, const Words
   if (!query) throw Mismatch{"only a query has a plan"};
   if (words.empty() && !record.expected) record.expected.emplace();
 
-  const std::unique_ptr<QueryContext> queryContext = engine_.newQuery();
+  const std::unique_ptr<QueryContext> queryContext = engine_->newQuery();
   Result unused;
   StatementReport report;
-  StatementContext context(engine_, session_, *queryContext, unused, report);
+  StatementContext context(*engine_, session_, *queryContext, unused, report);
   const PlanPtr plan = context.optimized(bindQuery(**query, context.binding).plan);
   for (const std::string_view word : words) checkRules(word, report.firedRules);
   Lines lines = linesOf(explainPlan(*plan, context.ids, [](const Plan&) { return std::string(); }));

@@ -29,10 +29,14 @@ class RecordRunner {
   void checkQuery(Record& record, const std::string& sql, const Words& words);
   void checkError(Record& record, const std::string& sql, const Words& words);
   void checkPlan(Record& record, const std::string& sql, const Words& words);
+  void start(std::shared_ptr<AccessControl> accessControl);
+  void setAccessFile(const std::string& name, const std::string& text);
   void reject(Record& record, Lines actual) const;
 
   bool update_;
-  Engine engine_;
+  // The texts of the records `rules` and `groups`.
+  std::map<std::string, std::string> accessFiles_;
+  std::optional<Engine> engine_;
   Session session_;
 };
 

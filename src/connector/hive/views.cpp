@@ -4,6 +4,7 @@
 
 #include "base/radix_text.h"
 #include "binder/binder.h"
+#include "catalog/owned_view.h"
 #include "connector/hive/stored_json.h"
 #include "sql/grammar.h"
 
@@ -14,7 +15,7 @@ constexpr std::string_view kViewStart = "/* Presto View: ";
 constexpr std::string_view kViewEnd = " */";
 constexpr std::string_view kMaterializedViewStart = "/* Presto Materialized View: ";
 
-class View final : public ConnectorTable {
+class View final : public ConnectorTable, public OwnedView {
  public:
   View(TableName name, StoredView stored, std::string version)
       : name_(std::move(name)), stored_(std::move(stored)), version_(std::move(version)) {
@@ -29,6 +30,7 @@ class View final : public ConnectorTable {
   const std::vector<ColumnSchema>& columns() const override { return columns_; }
   std::optional<std::string> comment() const override { return stored_.comment; }
   const ViewDefinition* view() const override { return &stored_.definition; }
+  std::string owner() const override { return stored_.owner.value_or(""); }
   std::string version() const override { return version_; }
   double estimateRows() const override { return 0; }
   ColumnEstimate estimateColumn(size_t /*index*/) const override { return {}; }
@@ -104,7 +106,10 @@ std::shared_ptr<const ConnectorTable> openView(const TableName& name, const Tabl
          name.toString());
   }
   try {
-    return std::make_shared<View>(name, parseViewJson(decodeView(text)),
+    StoredView stored = parseViewJson(decodeView(text));
+    // ALTER VIEW SET AUTHORIZATION changes only the metastore's.
+    if (record.owner) stored.owner = record.owner;
+    return std::make_shared<View>(name, std::move(stored),
                                   fmt::format("{:016x}", std::hash<std::string>()(text)));
   } catch (const Error& error) {
     fail(ErrorCode::kHiveInvalidViewData, "Cannot read view '{}': {}", name.toString(), error.message());

@@ -114,7 +114,7 @@ class MemoryConnector final : public Connector {
     const std::scoped_lock lock(mutex_);
     if (const MemoryTablePtr old = find(name); !replace || !old || !old->view()) checkVacant(name);
     schemas_.at(name.schema)[name.table] =
-        MemoryTable(name, relation.columns, view).withComment({}, relation.comment);
+        MemoryTable(name, relation.columns, view, relation.owner).withComment({}, relation.comment);
   }
 
   void renameTable(const TableName& name, const TableName& newName) override {

@@ -50,8 +50,12 @@ void MemoryTableWriter::flush() {
 }
 
 MemoryTable::MemoryTable(TableName name, std::vector<ColumnSchema> columns,
-                         std::optional<ViewDefinition> view)
-    : name_(std::move(name)), columns_(std::move(columns)), view_(std::move(view)), identity_(newIdentity()) {
+                         std::optional<ViewDefinition> view, std::string owner)
+    : name_(std::move(name)),
+      columns_(std::move(columns)),
+      view_(std::move(view)),
+      owner_(std::move(owner)),
+      identity_(newIdentity()) {
   rows_.sketches.resize(columns_.size());
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "catalog/owned_view.h"
 #include "spi/column_sketch.h"
 #include "spi/table_scan.h"
 #include "vector/vector_builder.h"
@@ -30,9 +31,10 @@ class MemoryTableWriter {
 };
 
 // One state of a table. It never changes: an insert makes a new state that shares the old one's batches.
-class MemoryTable final : public ConnectorTable {
+class MemoryTable final : public ConnectorTable, public OwnedView {
  public:
-  MemoryTable(TableName name, std::vector<ColumnSchema> columns, std::optional<ViewDefinition> view = {});
+  MemoryTable(TableName name, std::vector<ColumnSchema> columns, std::optional<ViewDefinition> view = {},
+              std::string owner = {});
 
   std::shared_ptr<const MemoryTable> withRows(const StoredRows& added) const;
   std::shared_ptr<const MemoryTable> withName(TableName name) const;
@@ -45,6 +47,7 @@ class MemoryTable final : public ConnectorTable {
   const std::vector<ColumnSchema>& columns() const override { return columns_; }
   std::optional<std::string> comment() const override { return comment_; }
   const ViewDefinition* view() const override { return view_ ? &*view_ : nullptr; }
+  std::string owner() const override { return owner_; }
   std::string version() const override;
   double estimateRows() const override { return static_cast<double>(rows_.count); }
   ColumnEstimate estimateColumn(size_t index) const override { return rows_.sketches[index].estimate(); }
@@ -57,6 +60,7 @@ class MemoryTable final : public ConnectorTable {
   std::vector<ColumnSchema> columns_;
   std::optional<std::string> comment_;
   std::optional<ViewDefinition> view_;
+  std::string owner_;
   uint64_t identity_;
   StoredRows rows_;
 };

@@ -1,4 +1,6 @@
+#include "engine/access/statement_access.h"
 #include "engine/explain/analysis.h"
+#include "engine/explain/concealment.h"
 #include "engine/explain/io_plan.h"
 #include "engine/explain/planned.h"
 #include "engine/statements.h"
@@ -70,6 +72,11 @@ std::string formatted(const explain::ShownPlan& plan, std::string_view format) {
   return format == "graphviz" ? asGraphviz(plan) : asText(plan);
 }
 
+explain::ShownPlan permitted(explain::ShownPlan plan, const StatementContext& context) {
+  if (hidesValues(context)) conceal(plan);
+  return plan;
+}
+
 explain::ShownPlan analyze(const ast::Statement& statement, Destination& destination,
                            StatementContext& context) {
   DiscardingSink sink(destination.columnNames);
@@ -79,18 +86,20 @@ explain::ShownPlan analyze(const ast::Statement& statement, Destination& destina
   inner.position = context.position;
   explain::Analysis analysis(inner.ids, destination);
   inner.observer = &analysis;
-  if (const auto* query = as<ast::QueryPtr>(statement)) {
-    run(*query, inner);
-  } else if (const auto* insert = as<ast::Insert>(statement)) {
-    run(*insert, inner);
-  } else if (const auto* create = asCreateFromQuery(statement)) {
-    run(*create, inner);
-  } else {
-    context.refuse(ErrorCode::kNotSupported, "EXPLAIN ANALYZE doesn't support statement type: {}",
-                   statement.name);
-  }
+  withHiddenValuesMuted(inner, [&] {
+    if (const auto* query = as<ast::QueryPtr>(statement)) {
+      run(*query, inner);
+    } else if (const auto* insert = as<ast::Insert>(statement)) {
+      run(*insert, inner);
+    } else if (const auto* create = asCreateFromQuery(statement)) {
+      run(*create, inner);
+    } else {
+      context.refuse(ErrorCode::kNotSupported, "EXPLAIN ANALYZE doesn't support statement type: {}",
+                     statement.name);
+    }
+  });
   context.report.firedRules = std::move(report.firedRules);
-  return std::move(analysis).conclude(context.query);
+  return permitted(std::move(analysis).conclude(context.query), inner);
 }
 
 void answerText(std::string text, bool sized, StatementContext& context) {
@@ -122,10 +131,12 @@ void run(const ast::Explain& explain, StatementContext& context) {
   if (!plan) return answerText(printSql(statement), true, context);
   plan = context.optimized(std::move(plan));
   const OptimizerSettings settings = context.settings();
-  answerText(explain.type == "io" ? describeInputsAndOutput(plan, destination, settings)
-                                  : formatted(showPlanned(plan, destination, explain.type != "logical",
-                                                          context.ids, settings, context.history()),
-                                              explain.format),
+  answerText(explain.type == "io"
+                 ? describeInputsAndOutput(plan, destination, settings, !hidesValues(context))
+                 : formatted(permitted(showPlanned(plan, destination, explain.type != "logical", context.ids,
+                                                   settings, context.history()),
+                                       context),
+                             explain.format),
              true, context);
 }
 

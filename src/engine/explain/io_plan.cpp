@@ -11,7 +11,8 @@ namespace {
 
 class IoWriter {
  public:
-  explicit IoWriter(const OptimizerSettings& settings) : estimator_(settings) {}
+  IoWriter(const OptimizerSettings& settings, bool withEstimates)
+      : estimator_(settings), withEstimates_(withEstimates) {}
 
   std::string write(const PlanPtr& plan, const Destination& destination) && {
     json_.object("", [&] {
@@ -107,17 +108,21 @@ class IoWriter {
 
   void writeEstimate(const PlanPtr& plan) {
     const Estimate& total = totalOf(plan);
+    const auto figure = [&](std::string_view key, double value) {
+      withEstimates_ ? json_.number(key, value) : json_.text(key, "NaN");
+    };
     json_.object("estimate", [&] {
-      json_.number("outputRowCount", total.rows);
-      json_.number("outputSizeInBytes", total.bytes);
-      json_.number("cpuCost", total.cpu);
-      json_.number("maxMemory", total.memory);
-      json_.number("networkCost", 0);
+      figure("outputRowCount", total.rows);
+      figure("outputSizeInBytes", total.bytes);
+      figure("cpuCost", total.cpu);
+      figure("maxMemory", total.memory);
+      figure("networkCost", 0);
     });
   }
 
   IndentedJson json_;
   Estimator estimator_;
+  bool withEstimates_;
   std::set<uint32_t> sharedSeen_;
   std::set<PlanHash> inputsSeen_;
   std::unordered_map<const Plan*, Estimate> totals_;
@@ -126,8 +131,8 @@ class IoWriter {
 }  // namespace
 
 std::string describeInputsAndOutput(const PlanPtr& plan, const Destination& destination,
-                                    const OptimizerSettings& settings) {
-  return IoWriter(settings).write(plan, destination);
+                                    const OptimizerSettings& settings, bool withEstimates) {
+  return IoWriter(settings, withEstimates).write(plan, destination);
 }
 
 }  // namespace rubato::explain

@@ -8,6 +8,6 @@ namespace rubato::explain {
 // The JSON of EXPLAIN (TYPE IO) for an optimized plan: the tables that it reads and writes, and what it asks
 // of their columns.
 std::string describeInputsAndOutput(const PlanPtr& plan, const Destination& destination,
-                                    const OptimizerSettings& settings);
+                                    const OptimizerSettings& settings, bool withEstimates);
 
 }  // namespace rubato::explain

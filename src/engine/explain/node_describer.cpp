@@ -1,7 +1,9 @@
 #include "engine/explain/node_describer.h"
 
+#include "engine/explain/concealment.h"
 #include "expr/key_set.h"
 #include "optimizer/runtime_filters.h"
+#include "plan/barrier.h"
 #include "plan/stage_result.h"
 #include "type/value_text.h"
 
@@ -255,6 +257,7 @@ std::string NodeDescriber::orderText(const std::vector<SortKey>& keys) {
 }
 
 Node NodeDescriber::describe(const Limit& limit) {
+  if (isBarrier(limit)) return {.name = std::string(kBarrierName)};
   Node node{.name = limit.count ? "Limit" : "Offset"};
   node.descriptor.emplace_back("count", std::to_string(limit.count.value_or(limit.offset)));
   if (limit.count && limit.offset > 0) node.descriptor.emplace_back("offset", std::to_string(limit.offset));

@@ -26,7 +26,7 @@ PlanPtr withoutShaping(PlanPtr plan) {
     const auto* sort = plan->as<Sort>();
     const auto* aggregate = plan->as<Aggregate>();
     const bool keepsARow = plan->as<Project>() || (sort && sort->limit != 0) ||
-                           (limit && limit->offset == 0 && limit->count != 0) ||
+                           (limit && limit->offset == 0 && limit->count.value_or(0) != 0) ||
                            (aggregate && !aggregate->keys.empty());
     if (!keepsARow) return plan;
   }

@@ -1,5 +1,6 @@
 #include "optimizer/properties.h"
 #include "optimizer/rules.h"
+#include "plan/barrier.h"
 
 namespace rubato {
 namespace {
@@ -70,7 +71,7 @@ int64_t upperBound(const Expr& conjunct, const Column& column) {
 // A limit of no rows, or one that the input cannot reach.
 PlanPtr removeLimit(const PlanPtr& plan, RuleContext&) {
   const auto* limit = plan->as<Limit>();
-  if (!limit) return nullptr;
+  if (!limit || isBarrier(*limit)) return nullptr;
   if (limit->count == 0) return emptyPlan(plan->outputs());
   return limit->offset == 0 && maxRows(*plan->input()) <= rowsRead(*limit) ? plan->input() : nullptr;
 }
@@ -78,7 +79,7 @@ PlanPtr removeLimit(const PlanPtr& plan, RuleContext&) {
 PlanPtr mergeLimits(const PlanPtr& plan, RuleContext&) {
   const auto* outer = plan->as<Limit>();
   const auto* inner = outer ? plan->input()->as<Limit>() : nullptr;
-  if (!inner) return nullptr;
+  if (!inner || isBarrier(*inner) || isBarrier(*outer)) return nullptr;
   Limit merged{addRows(inner->offset, outer->offset), outer->count};
   if (inner->count) {
     merged.count =
@@ -96,16 +97,16 @@ PlanPtr limitIntoSort(const PlanPtr& plan, RuleContext&) {
 }
 
 // Moves a limit below a projection, and copies it into the branches of a union and into the side of a
-// join whose rows all survive.
+// join whose rows all survive. It holds no expression, so a copy may also go below a barrier.
 PlanPtr pushDownLimit(const PlanPtr& plan, RuleContext&) {
   const auto* limit = plan->as<Limit>();
-  if (!limit) return nullptr;
+  if (!limit || isBarrier(*limit)) return nullptr;
   const PlanPtr& input = plan->input();
   if (input->as<Project>()) return withInputs(input, {withInputs(plan, input->inputs())});
   PlanPtr limited;
   if (input->as<UnionAll>()) {
     limited = withLimitedInputs(input, input->inputs().size(), rowsRead(*limit));
-  } else if (keepsAllLeftRows(*input)) {
+  } else if (keepsAllLeftRows(*input) || isBarrier(*input)) {
     limited = withLimitedInputs(input, 1, rowsRead(*limit));
   }
   return limited ? withInputs(plan, {limited}) : nullptr;

@@ -1,0 +1,255 @@
+#include "catalog/access/rule_set.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "base/function_ref.h"
+#include "base/text.h"
+#include "sql/grammar.h"
+
+namespace rubato {
+namespace {
+
+using Json = nlohmann::json;
+using Names = std::initializer_list<std::string_view>;
+
+[[noreturn]] void refuseAt(const std::string& place, std::string_view problem) {
+  fail(ErrorCode::kConfigurationInvalid, "{} {}", place, problem);
+}
+
+// An object of the file. A field that nothing reads may be a misspelled restriction, so it is refused.
+class RuleObject {
+ public:
+  // `place` is its path and then a separator.
+  static void read(const Json& json, const std::string& place, FunctionRef<void(RuleObject&)> readFields) {
+    if (!json.is_object()) refuseAt(place.substr(0, place.size() - 1), "should be an object");
+    RuleObject object(json, place);
+    readFields(object);
+    for (const auto& [name, value] : json.get_ref<const Json::object_t&>()) {
+      if (!object.known_.contains(name)) object.refuse(name, "is not known");
+    }
+  }
+
+  [[noreturn]] void refuse(const std::string& name, std::string_view problem) const {
+    refuseAt(place_ + name, problem);
+  }
+
+  const Json* find(const std::string& name) {
+    known_.insert(name);
+    const auto found = json_.find(name);
+    return found == json_.end() || found->is_null() ? nullptr : &*found;
+  }
+
+  void require(const std::string& name) {
+    if (!find(name)) refuse(name, "is missing");
+  }
+
+  std::optional<std::string> text(const std::string& name) {
+    const Json* value = find(name);
+    if (value && !value->is_string()) refuse(name, "should be a string");
+    return value ? std::optional(value->get<std::string>()) : std::nullopt;
+  }
+
+  bool flag(const std::string& name, bool fallback) {
+    const Json* value = find(name);
+    return value ? choice(name, *value, {"false", "true"}) == 1 : fallback;
+  }
+
+  NamePattern pattern(const std::string& name) {
+    std::optional<std::string> given = text(name);
+    try {
+      return given ? NamePattern(*std::move(given)) : NamePattern();
+    } catch (const Error& error) {
+      refuse(name, "is no regular expression: " + error.message());
+    }
+  }
+
+  // Its position among the choices. Case is ignored.
+  size_t choice(const std::string& name, const Json& value, Names choices) const {
+    const std::string word = value.is_string()    ? asciiLower(value.get<std::string>())
+                             : value.is_boolean() ? fmt::to_string(value.get<bool>())
+                                                  : "";
+    const auto* found = std::ranges::find(choices, word);
+    if (found != choices.end()) return found - choices.begin();
+    std::string list;
+    for (const std::string_view one : choices) list.append(list.empty() ? "" : ", ").append(one);
+    refuse(name, fmt::format("{}should be one of: {}", word.empty() ? "" : "has '" + word + "', but ", list));
+  }
+
+  // A bit for each choice in a list that has to be there.
+  uint8_t choices(const std::string& name, Names all) {
+    require(name);
+    uint8_t bits = 0;
+    for (const Json& value : list(name)) bits |= 1U << choice(name, value, all);
+    return bits;
+  }
+
+  void object(const std::string& name, FunctionRef<void(RuleObject&)> readFields) {
+    if (const Json* value = find(name)) read(*value, place_ + name + ".", readFields);
+  }
+
+  void objects(const std::string& name, FunctionRef<void(RuleObject&)> readFields) {
+    if (!find(name)) return;
+    size_t index = 0;
+    for (const Json& value : list(name))
+      read(value, fmt::format("{}{}[{}].", place_, name, index++), readFields);
+  }
+
+ private:
+  RuleObject(const Json& json, std::string place) : json_(json), place_(std::move(place)) {}
+
+  const Json::array_t& list(const std::string& name) {
+    if (!find(name)->is_array()) refuse(name, "should be a list");
+    return find(name)->get_ref<const Json::array_t&>();
+  }
+
+  const Json& json_;
+  std::string place_;
+  std::set<std::string> known_;
+};
+
+// `levels` are the fields that name objects.
+RuleTarget readTarget(RuleObject& rule, Names levels) {
+  RuleTarget target{rule.pattern("user"), rule.pattern("role"), rule.pattern("group")};
+  for (const std::string_view level : levels) {
+    (level == "catalog"  ? target.catalog
+     : level == "schema" ? target.schema
+                         : target.object) = rule.pattern(std::string(level));
+  }
+  return target;
+}
+
+RuleExpression readExpression(RuleObject& rule, const std::string& name) {
+  RuleExpression expression;
+  rule.object(name + "_environment",
+              [&](RuleObject& environment) { expression.user = environment.text("user").value_or(""); });
+  const std::optional<std::string> sql = rule.text(name);
+  if (!sql) return {};
+  expression.sql = *sql;
+  try {
+    grammar::TokenCursor tokens(expression.sql);
+    expression.syntax = grammar::expression(tokens);
+    tokens.expectEnd();
+    if (tokens.parameterCount() > 0) fail(ErrorCode::kSyntaxError, "it has a parameter");
+  } catch (const Error& error) {
+    rule.refuse(name, fmt::format("is no SQL expression: {}", error.what()));
+  }
+  return expression;
+}
+
+CatalogRule readCatalogRule(RuleObject& rule) {
+  using enum CatalogAccess;
+  constexpr std::array kMeanings{kNone, kReadOnly, kAll, kOwner, kNone, kAll};
+  rule.require("allow");
+  return {readTarget(rule, {"catalog"}),
+          kMeanings[rule.choice("allow", *rule.find("allow"),
+                                {"none", "read-only", "all", "owner", "false", "true"})]};
+}
+
+TableRule readTableRule(RuleObject& rule) {
+  TableRule table{
+      readTarget(rule, {"catalog", "schema", "table"}),
+      rule.choices("privileges", {"select", "insert", "delete", "update", "ownership", "grant_select"}),
+      readExpression(rule, "filter")};
+  rule.objects("columns", [&](RuleObject& column) {
+    column.require("name");
+    const ColumnRule limits{column.flag("allow", true), readExpression(column, "mask")};
+    if (!table.columns.emplace(asciiLower(*column.text("name")), limits).second) {
+      column.refuse("name", "is there twice");
+    }
+  });
+  std::erase_if(table.columns,
+                [](const auto& entry) { return entry.second.allowed && !entry.second.mask.syntax; });
+  return table;
+}
+
+void readQueryRules(RuleObject& file, std::vector<PlainRule>& rules) {
+  if (file.find("queries")) rules.clear();
+  file.objects("queries", [&](RuleObject& rule) {
+    const PlainRule plain{readTarget(rule, {}),
+                          (rule.choices("allow", {"execute", "view", "kill"}) & 1U) != 0};
+    // A rule with an owner is about other users' queries.
+    if (!rule.pattern("queryOwner").isGiven()) {
+      rules.push_back(plain);
+    } else if (plain.grants) {
+      rule.refuse("allow", "cannot have execute together with queryOwner");
+    }
+  });
+}
+
+// These are about logins, and about statements and pages that Rubato does not have.
+void checkIdleSections(RuleObject& file) {
+  const auto section = [&](const std::string& name, Names patterns, FunctionRef<void(RuleObject&)> rest) {
+    file.objects(name, [&](RuleObject& rule) {
+      for (const std::string_view field : patterns) rule.pattern(std::string(field));
+      rest(rule);
+    });
+  };
+  section("impersonation", {"original_user", "originalUser", "original_role", "originalRole"},
+          [](RuleObject& rule) {
+            // It may hold references to the groups of the original user's pattern.
+            if (!rule.text("newUser")) rule.require("new_user");
+            rule.text("new_user");
+            rule.flag("allow", true);
+          });
+  section("principals", {"principal", "user"}, [](RuleObject& rule) {
+    rule.require("principal");
+    rule.text("principal_to_user");
+    rule.flag("allow", false);
+  });
+  section("authorization", {"original_user", "original_group", "original_role", "new_user", "new_role"},
+          [](RuleObject& rule) { rule.flag("allow", true); });
+  section("system_information", {"user", "role"},
+          [](RuleObject& rule) { rule.choices("allow", {"read", "write"}); });
+  section("procedures", {"user", "role", "group", "catalog", "schema", "procedure"},
+          [](RuleObject& rule) { rule.choices("privileges", {"execute", "grant_execute"}); });
+}
+
+template <typename Rule, typename Reader>
+void readSection(RuleObject& file, const std::string& name, std::vector<Rule>& rules, Reader readRule) {
+  if (file.find(name)) rules.clear();
+  file.objects(name, [&](RuleObject& rule) { rules.push_back(readRule(rule)); });
+}
+
+void readSections(RuleObject& file, RuleSet& rules) {
+  readSection(file, "catalogs", rules.catalogs, readCatalogRule);
+  rules.catalogs.push_back({{.catalog = NamePattern("system")}, CatalogAccess::kAll});
+  readSection(file, "schemas", rules.schemaOwners, [](RuleObject& rule) {
+    return PlainRule{readTarget(rule, {"catalog", "schema"}), rule.flag("owner", false)};
+  });
+  readSection(file, "tables", rules.tables, readTableRule);
+  readSection(file, "system_session_properties", rules.systemProperties, [](RuleObject& rule) {
+    return PlainRule{readTarget(rule, {"property"}), rule.flag("allow", false)};
+  });
+  readSection(file, "catalog_session_properties", rules.catalogProperties, [](RuleObject& rule) {
+    return PlainRule{readTarget(rule, {"catalog", "property"}), rule.flag("allow", false)};
+  });
+  readSection(file, "functions", rules.functions, [](RuleObject& rule) {
+    return PlainRule{readTarget(rule, {"catalog", "schema", "function"}),
+                     rule.choices("privileges", {"execute", "grant_execute", "ownership"}) != 0};
+  });
+  readQueryRules(file, rules.queries);
+  checkIdleSections(file);
+}
+
+}  // namespace
+
+const ColumnRule* TableRule::column(std::string_view name) const {
+  const auto found = columns.empty() ? columns.end() : columns.find(asciiLower(name));
+  return found == columns.end() ? nullptr : &found->second;
+}
+
+RuleSet parseRuleSet(std::string_view json, const std::string& pointer, const std::string& source) {
+  RuleSet rules;
+  try {
+    const Json whole = Json::parse(json);
+    RuleObject::read(whole.at(Json::json_pointer(pointer)), source + ": ",
+                     [&](RuleObject& file) { readSections(file, rules); });
+  } catch (const Json::exception& error) {
+    fail(ErrorCode::kConfigurationInvalid, "{}: {}", source, error.what());
+  }
+  return rules;
+}
+
+}  // namespace rubato

@@ -1,0 +1,58 @@
+#include "engine/access/statement_access.h"
+
+#include <algorithm>
+
+#include "engine/access/visible_connector.h"
+
+namespace rubato {
+
+std::vector<std::string> visibleCatalogs(const StatementContext& context) {
+  std::vector<std::string> names = context.engine.catalogNames();
+  if (!context.access) return names;
+  std::erase_if(names, [&](const std::string& name) {
+    return !context.access->rules->seesCatalog(context.session.user, name);
+  });
+  return names;
+}
+
+Connector& visiblePart(const std::string& catalog, const StatementContext& context) {
+  Connector& whole = context.requireCatalog(catalog);
+  if (!context.access) return whole;
+  std::unique_ptr<Connector>& visible = context.access->visibleCatalogs[catalog];
+  if (!visible) visible = makeVisibleConnector(whole, catalog, *context.access->rules, context.session.user);
+  return *visible;
+}
+
+std::vector<ColumnSchema> visibleColumns(const Table& table, const StatementContext& context) {
+  if (context.access && !table.name().catalog.empty())
+    return context.access->rules->seenColumns(context.session.user, table);
+  return {table.visibleColumns().begin(), table.visibleColumns().end()};
+}
+
+void checkCanNameFiles(const std::string& path, const StatementContext& context) {
+  if (!context.access) return;
+  for (const std::string& catalog : context.engine.catalogNames()) {
+    if (context.access->rules->readsAllOf(context.session.user, catalog)) continue;
+    throw accessDenied(
+        fmt::format("Cannot read '{}': paths are only for users who may read all of every table", path));
+  }
+}
+
+bool hidesValues(const StatementContext& context) {
+  return context.access &&
+         std::ranges::any_of(context.binding.references->tables,
+                             [](const ReferencedTable& table) { return !table.barriers.empty(); });
+}
+
+void withHiddenValuesMuted(const StatementContext& context, FunctionRef<void()> run) {
+  try {
+    run();
+  } catch (const Error& error) {
+    const bool fromSource =
+        errorKind(error.code()) == "EXTERNAL" || error.code() == ErrorCode::kNumericValueOutOfRange;
+    if (!fromSource || !hidesValues(context)) throw;
+    fail(error.code(), "The cause is not shown, as it may quote a value that the access rules hide");
+  }
+}
+
+}  // namespace rubato
