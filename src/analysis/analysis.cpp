@@ -5,6 +5,7 @@
 #include "analysis/statement_type.h"
 #include "analysis/subject.h"
 #include "base/current_query.h"
+#include "engine/access/statement_access.h"
 #include "engine/statements.h"
 #include "sql/parser.h"
 
@@ -15,6 +16,8 @@ namespace {
 constexpr int kMaxBindings = 32;
 // What can be said of a statement that is wrong or denied.
 constexpr uint32_t kWithoutPlan = kInputs | kOutputs;
+// What may tell of rows and values that the access rules hide.
+constexpr uint32_t kOfStoredData = kPartitions | kLastUpdate | kEstimate;
 
 struct NoResult final : ResultSink {
   void begin(const std::vector<ColumnSchema>& /*columns*/) override {}
@@ -116,7 +119,12 @@ class Analyzer {
   }
 
   void runAnalyses(Subject& subject) {
-    const uint32_t chosen = withPrerequisites(options_.analyses) & (result_.valid() ? ~0U : kWithoutPlan);
+    uint32_t chosen = withPrerequisites(options_.analyses) & (result_.valid() ? ~0U : kWithoutPlan);
+    if ((chosen & kOfStoredData) != 0 && hidesValues(context_)) {
+      chosen &= ~kOfStoredData;
+      result_.partial.emplace_back(
+          "Partitions, the last update and the estimate are withheld, as a row filter or mask applies");
+    }
     for (const Analysis* analysis : kAnalyses) {
       if ((chosen & analysis->bit) == 0) continue;
       try {

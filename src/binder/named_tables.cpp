@@ -63,6 +63,16 @@ const TableRule& check(const ReferencedTable& reference, const BindContext& cont
   return rule;
 }
 
+// Where denials are collected, it stands for a denied view, whose query must stay unknown.
+Relation noRowsOf(const Table& view, Binding& binding) {
+  Relation relation;
+  for (const ColumnSchema& column : view.columns()) {
+    relation.fields.push_back({column.name, column.name, binding.newColumn(column.name, column.type)});
+  }
+  relation.plan = binding.plan(Values{relation.columns()});
+  return relation;
+}
+
 }  // namespace
 
 Relation planNamedTable(const TablePtr& table, Binding& binding) {
@@ -73,13 +83,14 @@ Relation planNamedTable(const TablePtr& table, Binding& binding) {
   reference.direct |= !author.table;
   // Before any message can tell of its columns.
   const TableRule* rule = context.rules && !isPath(*table) ? &check(reference, context) : nullptr;
-  Relation relation = scanOf(table, binding);
-  if (rule && rule->allowsReading() && !rule->showsEverything()) {
+  const bool denied = rule && !rule->allowsReading();
+  Relation relation = denied && table->view() ? noRowsOf(*table, binding) : scanOf(table, binding);
+  if (rule && !denied && !rule->showsEverything()) {
     relation = underRule(std::move(relation), *rule, reference, binding);
   }
   for (size_t i = 0; i < relation.fields.size(); ++i) {
     relation.fields[i].named = &reference.named[i];
-    relation.fields[i].secret |= rule && !rule->allowsReading();
+    relation.fields[i].secret |= denied;
   }
   return relation;
 }

@@ -181,3 +181,24 @@ def test_what_cannot_be_enforced_stops_the_start(tmp_path: Path, name: str, text
     done = rubato("--etc", etc, "-e", "SELECT 1")
     assert (done.returncode, done.stdout) == (2, "")
     assert named in done.stderr
+
+
+def analyzed(lake: Path, user: str, sql: str) -> Any:
+    done = rubato("analyze", "--etc", lake / "etc", "--data", lake / "data", "--user", user, "-e", sql)
+    return json.loads(done.stdout)
+
+
+def test_an_analysis_collects_denials_and_spells_out_no_denied_column(lake: Path) -> None:
+    both = analyzed(lake, "stranger", "SELECT 1 FROM sales, broken WHERE false")
+    assert [error["message"].rpartition(".")[2] for error in both["errors"]] == ["sales", "broken"]
+    star = analyzed(lake, "clerk", "SELECT * FROM sales")
+    assert not star["valid"]
+    assert star["inputs"][0]["columns"] == ["id", "region"]
+
+
+def test_a_filter_is_in_the_fingerprint_and_withholds_figures(lake: Path) -> None:
+    replies = [analyzed(lake, user, "SELECT max(id) FROM sales") for user in ("admin", "east", "small")]
+    assert len({reply["fingerprint"]["exact"] for reply in replies}) == 3
+    assert ["west" in json.dumps(reply) for reply in replies] == [True, False, False]
+    assert [bool(reply.get("estimate")) for reply in replies] == [True, False, False]
+    assert [bool(reply.get("lastUpdate")) for reply in replies] == [True, False, False]

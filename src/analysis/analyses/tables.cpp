@@ -5,6 +5,7 @@
 #include "analysis/guesses.h"
 #include "analysis/subject.h"
 #include "analysis/syntax_walk.h"
+#include "engine/access/statement_access.h"
 
 namespace rubato::analysis {
 namespace {
@@ -34,6 +35,14 @@ void addColumns(const ReferencedTable& reference, Input& input) {
   }
 }
 
+// A `*` must not spell out the columns that the user is refused.
+void keepSeenColumns(Input& input, const StatementContext& context) {
+  const std::vector<ColumnSchema> seen = visibleColumns(*input.table, context);
+  std::erase_if(input.columns, [&](const std::string& name) {
+    return std::ranges::count(seen, name, &ColumnSchema::name) == 0;
+  });
+}
+
 void addWrittenNames(const ast::Query& query, const BindContext& context, InputList& inputs) {
   const auto add = [&](const ast::QualifiedName& name) {
     const size_t needed = !context.schema.empty() && !context.catalog.empty() ? 1
@@ -54,6 +63,7 @@ void find(Subject& subject, Result& result) {
     if (!isStandIn(*reference.table)) input.table = reference.table;
     input.direct |= reference.direct;
     addColumns(reference, input);
+    if (!subject.references.denials.empty() && input.table) keepSeenColumns(input, subject.context);
   }
   if (!subject.bound && subject.work.query)
     addWrittenNames(*subject.work.query, subject.context.binding, inputs);
