@@ -63,6 +63,8 @@ def main() -> int:
             "serve",
             "--port",
             str(port),
+            "--session",
+            "result_cache_enabled=false",
             "--state",
             state,
         ]

@@ -30,6 +30,13 @@ void readConfig(const CatalogProperties& config, EngineOptions& engine, ServerOp
   for (const char* name : {"query.max-memory", "query.max-memory-per-node"}) {
     engine.queryMemoryLimit = std::min(engine.queryMemoryLimit, config.bytes(name, engine.queryMemoryLimit));
   }
+  const auto limit = [&](const std::string& name, int64_t fallback) {
+    return config.text(name) == "0B" ? 0 : config.bytes(name, fallback);
+  };
+  ResultCacheLimits& cache = engine.resultCache;
+  cache.memory = limit("result-cache.max-memory", cache.memory);
+  cache.disk = limit("result-cache.max-disk", cache.disk);
+  cache.result = limit("result-cache.max-result-size", cache.result);
 }
 
 void readCatalog(const fs::path& path, EngineOptions& engine) {

@@ -4,6 +4,7 @@
 #include "connector/connector_factory.h"
 #include "connector/connectors.h"
 #include "engine/access/statement_access.h"
+#include "engine/cache/result_cache.h"
 #include "engine/machine.h"
 #include "engine/statements.h"
 #include "engine/time_limit.h"
@@ -26,6 +27,7 @@ Engine::Engine(EngineOptions options)
       state_(std::make_shared<StateFolder>(options_.stateFolder)),
       history_(std::make_shared<History>(state_)) {
   deepenThreadStacks();
+  resultCache_ = std::make_shared<ResultCache>(options_);
   tableKnowledge_ = std::make_shared<TableKnowledge>();
   MemoryPool::process()->setLimit(usableMemory() / 100 * kTrackedMemoryPercent);
   for (const auto& [name, properties] : options_.catalogs) catalogs_[name] = makeConnector(properties);

@@ -1,3 +1,4 @@
+#include "engine/cache/cached_query.h"
 #include "engine/statements.h"
 
 #include "engine/access/statement_access.h"
@@ -35,7 +36,7 @@ void run(const ast::QueryPtr& query, StatementContext& context) {
     columns.push_back({bound.names[i], bound.plan->outputs()[i].type});
   }
   context.sink.begin(columns);
-  context.runBound(std::move(bound.plan), [&](const Batch& batch) { context.sink.append(batch); });
+  answerQuery(std::move(bound.plan), context);
 }
 
 }  // namespace rubato

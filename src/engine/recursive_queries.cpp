@@ -3,7 +3,7 @@
 #include <map>
 
 #include "binder/recursive_table.h"
-#include "connector/batch_scan.h"
+#include "engine/computed_table.h"
 #include "engine/plan_runner.h"
 #include "optimizer/plan_tools.h"
 
@@ -11,34 +11,9 @@ namespace rubato {
 namespace {
 
 // Rows computed for a table that had none.
-class ComputedTable final : public ConnectorTable {
- public:
-  ComputedTable(TablePtr original, std::vector<Batch> batches)
-      : original_(std::move(original)), batches_(std::move(batches)) {
-    for (const Batch& batch : batches_) rows_ += batch.rows();
-  }
-
-  const TableName& name() const override { return original_->name(); }
-  const std::vector<ColumnSchema>& columns() const override { return original_->columns(); }
-  std::string version() const override { return original_->version(); }
-  bool isTemporary() const override { return true; }
-  bool allowsSampling() const override { return false; }
-  double estimateRows() const override { return static_cast<double>(rows_); }
-  ColumnEstimate estimateColumn(size_t /*index*/) const override { return {}; }
-
-  std::unique_ptr<TableScan> scan(ScanSpec spec, QueryContext& /*query*/) const override {
-    std::vector<size_t> columns;
-    columns.reserve(spec.fields.size());
-    for (const FieldSpec& field : spec.fields) columns.push_back(field.index);
-    return makeBatchScan(batches_.size(),
-                         [this, columns](size_t index) { return batches_[index].select(columns); });
-  }
-
- private:
-  TablePtr original_;
-  std::vector<Batch> batches_;
-  uint64_t rows_ = 0;
-};
+TablePtr withRows(const Table& table, std::vector<Batch> batches) {
+  return makeComputedTable(table.name(), table.columns(), std::move(batches));
+}
 
 PlanPtr withTables(const PlanPtr& plan, FunctionRef<TablePtr(const TablePtr&)> replace) {
   if (const auto* scan = plan->as<Scan>()) {
@@ -76,7 +51,7 @@ class Recursions {
       const auto* recursive = dynamic_cast<const RecursiveTable*>(table.get());
       if (!recursive || !recursive->definition().base) return table;
       TablePtr& result = results_[recursive];
-      if (!result) result = std::make_shared<ComputedTable>(table, allLevels(recursive->definition()));
+      if (!result) result = withRows(*table, allLevels(recursive->definition()));
       return result;
     });
   }
@@ -101,7 +76,7 @@ class Recursions {
     for (int64_t depth = 0; depth <= maxDepth; ++depth) {
       const bool wasEmpty = level.empty();
       all.insert(all.end(), level.begin(), level.end());
-      const TablePtr previous = std::make_shared<ComputedTable>(definition.previousLevel, std::move(level));
+      const TablePtr previous = withRows(*definition.previousLevel, std::move(level));
       level = rowsOf(withTables(
           step, [&](const TablePtr& table) { return table == definition.previousLevel ? previous : table; }));
       // One empty level is not the end: a step that aggregates makes rows from none.

@@ -73,7 +73,10 @@ constexpr SessionProperty kProperties[] = {
     {kPushdownSubfields, "true", {}, "Read only the fields, elements and keys that the query uses"},
     {"query_max_execution_time", "100d", {}, kTimeLimit, Kind::kDuration},
     {"query_max_run_time", "100d", {}, kTimeLimit, Kind::kDuration},
-    {"result_cache_enabled", "true", {}, kReserved},
+    {"result_cache_enabled",
+     "true",
+     {},
+     "Answer from the kept results of queries whose tables have not changed"},
     {"sampled_estimates_enabled", "true", {}, "Estimate from samples and sketches, not from footers alone"},
 };
 

@@ -97,7 +97,7 @@ std::string errorJson(const Error& error) {
       errorKind(error.code()), location);
 }
 
-std::string statsJson(QueryState state, QueryTimes times, QueryContext& query) {
+std::string statsJson(QueryState state, QueryTimes times, QueryContext& query, std::string_view resultCache) {
   const QueryProgress& progress = query.progress();
   const int64_t completed = progress.completedSplits;
   const int64_t total = std::max(completed, progress.totalSplits.load());
@@ -109,12 +109,13 @@ std::string statsJson(QueryState state, QueryTimes times, QueryContext& query) {
       R"("runningSplits":{5},"completedSplits":{6},"cpuTimeMillis":{7},"wallTimeMillis":{7},)"
       R"("queuedTimeMillis":{8},"elapsedTimeMillis":{9},"processedRows":{10},"processedBytes":{11},)"
       R"("physicalInputBytes":{11},"physicalWrittenBytes":0,"peakMemoryBytes":{12},"spilledBytes":0,)"
-      R"("progressPercentage":{13:.1f},"runningPercentage":{14:.1f}}})",
+      R"("progressPercentage":{13:.1f},"runningPercentage":{14:.1f}{15}}})",
       stateName(state), state == QueryState::kQueued, state != QueryState::kQueued, total,
       state == QueryState::kRunning ? total - completed - running : 0, running, completed,
       progress.workNanos / 1'000'000, times.queued.count(), times.elapsed.count(),
       progress.scannedRows.load(), progress.readBytes.load(), query.memory()->peak(),
-      state == QueryState::kFinished ? 100.0 : percentage(completed), percentage(running));
+      state == QueryState::kFinished ? 100.0 : percentage(completed), percentage(running),
+      resultCache.empty() ? "" : fmt::format(R"(,"resultCache":"{}")", resultCache));
 }
 
 }  // namespace rubato

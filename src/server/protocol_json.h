@@ -23,6 +23,6 @@ struct QueryTimes {
 
 std::string columnsJson(std::span<const ColumnSchema> columns, Timestamps timestamps);
 std::string errorJson(const Error& error);
-std::string statsJson(QueryState state, QueryTimes times, QueryContext& query);
+std::string statsJson(QueryState state, QueryTimes times, QueryContext& query, std::string_view resultCache);
 
 }  // namespace rubato

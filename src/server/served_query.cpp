@@ -46,7 +46,9 @@ void ServedQuery::run(const Session& defaults) {
     HttpHeaders changes = headers.changes(before, after);
     lock.lock();
     sessionChanges_ = std::move(changes);
-    report_ = {.updateType = report.updateType, .updateCount = report.updateCount};
+    report_ = {.updateType = report.updateType,
+               .updateCount = report.updateCount,
+               .resultCache = report.resultCache};
     // An abort that came too late to stop a change must not hide it.
     if (!report_.updateType.empty()) error_.reset();
   } catch (const std::exception&) {
@@ -137,9 +139,9 @@ std::string ServedQuery::openPage(std::optional<uint64_t> nextToken) const {
                          .elapsed = duration_cast<milliseconds>(last - created_)};
   // Some clients stop at FINISHED or FAILED, so only the last page may say so.
   const QueryState state = nextToken && ended() ? QueryState::kRunning : state_;
-  std::string json =
-      fmt::format(R"({{"id":"{}","infoUri":{},"stats":{},"warnings":[])", id_,
-                  jsonString(baseUrl_ + "/v1/query/" + id_), statsJson(state, times, *context_));
+  std::string json = fmt::format(R"({{"id":"{}","infoUri":{},"stats":{},"warnings":[])", id_,
+                                 jsonString(baseUrl_ + "/v1/query/" + id_),
+                                 statsJson(state, times, *context_, report_.resultCache));
   if (nextToken) {
     json += R"(,"nextUri":)" +
             jsonString(fmt::format("{}/v1/statement/executing/{}/{}/{}", baseUrl_, id_, secret_, *nextToken));

@@ -35,9 +35,7 @@ constexpr size_t kMaxPendingWrites = 10'000;
 
 // For its owner alone: what is kept tells of the data.
 void createFile(const std::string& path) {
-  for (size_t end = path.find('/', 1); end != std::string::npos; end = path.find('/', end + 1)) {
-    mkdir(path.substr(0, end).c_str(), S_IRWXU);
-  }
+  makeFoldersFor(path);
   const int file = open(path.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, S_IRUSR | S_IWUSR);
   if (file >= 0) close(file);
 }
@@ -201,6 +199,12 @@ class StateFolder::Worker : public std::enable_shared_from_this<Worker> {
   bool stopped_ = false;
   std::thread thread_;
 };
+
+void makeFoldersFor(const std::string& path) {
+  for (size_t end = path.find('/', 1); end != std::string::npos; end = path.find('/', end + 1)) {
+    mkdir(path.substr(0, end).c_str(), S_IRWXU);
+  }
+}
 
 StateFolder::StateFolder(const std::string& path)
     // Without the dot, SQLite could take a name that starts with "file:" for a URI.

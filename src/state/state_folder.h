@@ -8,6 +8,9 @@
 
 namespace rubato {
 
+// Makes the missing folders that lead to a file, for their owner only. Failures show when it is opened.
+void makeFoldersFor(const std::string& path);
+
 // What outlives the process: one SQLite database in a folder, which other processes may use at the same
 // time. Nothing in it is needed for an answer, so every failure is swallowed and no caller waits long. A
 // thread of its own does all the work, from the first call on. Any thread may call it.

@@ -19,6 +19,7 @@ import trino
 RUBATO = os.environ.get("RUBATO", str(Path(__file__).parents[2] / "build/bin/rubato"))
 # Nearly empty, which shows that nothing has to be activated. No test may ask a cloud's metadata address.
 ENVIRONMENT = {"AWS_EC2_METADATA_DISABLED": "true"}
+NO_RESULT_CACHE = ["--session", "result_cache_enabled=false"]
 # Only guards against a hang: no test depends on how long anything takes.
 PATIENCE = 120
 # Neither ends by itself. The first gives no rows meanwhile, and the second gives them without end.
@@ -104,8 +105,9 @@ class Server:
 
 
 @contextmanager
-def serve(*args: str | Path, cwd: Path | None = None) -> Iterator[Server]:
-    command = [RUBATO, "serve", "--port", "0", *args]
+def serve(*args: str | Path, cwd: Path | None = None, result_cache: bool = False) -> Iterator[Server]:
+    """Without the result cache, a query that a test repeats really runs again."""
+    command = [RUBATO, "serve", "--port", "0", *([] if result_cache else NO_RESULT_CACHE), *args]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=ENVIRONMENT, cwd=cwd) as process:
         try:
             assert process.stderr

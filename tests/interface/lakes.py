@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import RUBATO, Json, output_of, rubato, write_etc
+from harness import NO_RESULT_CACHE, RUBATO, Json, output_of, rubato, write_etc
 
 # Each is an expression of the bigint n, with NULLs at every depth.
 COLUMNS = {
@@ -97,7 +97,10 @@ class Lake:
 def catalog_lake(home: Path, folder: Path, schema: str, properties: Mapping[str, str]) -> Lake:
     text = "".join(f"{name}={value}\n" for name, value in {"connector.name": "hive", **properties}.items())
     etc = write_etc(home / "etc", {"catalog/hive.properties": text})
-    return Lake(folder, ["--etc", etc, "--state", home / "state", "--catalog", "hive", "--schema", schema])
+    return Lake(
+        folder,
+        ["--etc", etc, "--state", home / "state", *NO_RESULT_CACHE, "--catalog", "hive", "--schema", schema],
+    )
 
 
 def metastore_lake(home: Path, properties: Mapping[str, str] = {}) -> Lake:
@@ -110,4 +113,4 @@ def metastore_lake(home: Path, properties: Mapping[str, str] = {}) -> Lake:
 
 def data_lake(home: Path) -> Lake:
     (home / "data").mkdir()
-    return Lake(home / "data", ["--data", home / "data", "--state", home / "state"])
+    return Lake(home / "data", ["--data", home / "data", "--state", home / "state", *NO_RESULT_CACHE])

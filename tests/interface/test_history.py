@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from harness import Json, output_of, serve, write_table
+from harness import NO_RESULT_CACHE, Json, output_of, serve, write_table
 from plans import analyzed_nodes, nodes_of
 
 # No statistics tell how many pairs pass.
@@ -30,7 +30,7 @@ class Lake:
         write_table(self.data / "facts.parquet", n=range(rows), k=[n % 50 for n in range(rows)])
 
     def run(self, sql: str, *options: str) -> list[list[str]]:
-        output = output_of("--data", self.data, "--state", self.state, *options, "-e", sql)
+        output = output_of("--data", self.data, "--state", self.state, *NO_RESULT_CACHE, *options, "-e", sql)
         return list(csv.reader(io.StringIO(output)))
 
     def json(self, sql: str, *options: str) -> Json:

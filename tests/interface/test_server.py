@@ -89,9 +89,8 @@ def test_an_error_has_its_name_and_place(server: Server) -> None:
 
 
 def test_the_session_travels_in_headers(server: Server) -> None:
-    cursor = server.cursor(
-        catalog="memory", schema="default", session_properties={"learning_enabled": "false"}
-    )
+    properties = {"learning_enabled": "false", "result_cache_enabled": "true"}
+    cursor = server.cursor(catalog="memory", schema="default", session_properties=properties)
 
     def switched_off() -> list[str]:
         rows = cursor.execute("SHOW SESSION").fetchall()

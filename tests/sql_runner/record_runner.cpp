@@ -28,6 +28,7 @@ std::string cellText(const Vector& vector, uint32_t row) {
 struct Result final : ResultSink {
   std::vector<Type> types;
   Lines rows;
+  bool cached = false;
 
   void begin(const std::vector<ColumnSchema>& columns) override {
     for (const ColumnSchema& column : columns) types.push_back(column.type);
@@ -46,6 +47,7 @@ Result execute(Engine& engine, Session& session, const std::string& sql) {
   Result result;
   StatementReport report;
   engine.execute(sql, session, *engine.newQuery(), result, report);
+  result.cached = report.resultCache == "HIT";
   return result;
 }
 
@@ -177,12 +179,15 @@ void RecordRunner::checkQuery(Record& record, const std::string& sql, const Word
   const auto checkWith =
       [&](std::initializer_list<std::pair<std::string_view, std::string_view>> properties) {
         Session changed = session_;
+        changed.setProperty("result_cache_enabled", "false");
         for (const auto& [name, value] : properties) changed.setProperty(name, value);
         const Result other = execute(*engine_, changed, sql);
         if (form.matches(form.textOf(result), other)) return;
         throw Mismatch{fmt::format("{} changes the result", properties.begin()->first) +
                        block("before", form.textOf(result)) + block("after", form.textOf(other))};
       };
+  // Every query both runs and comes from the cache, where an earlier one with its plan may have put it.
+  checkWith({{"result_cache_enabled", result.cached ? "false" : "true"}});
   checkWith({{"pushdown_filter_enabled", "false"}, {"enable_dynamic_filtering", "false"}});
   checkWith({{"forced_replanning_enabled", "true"}});
 }

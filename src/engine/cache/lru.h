@@ -1,0 +1,63 @@
+#pragma once
+
+#include <list>
+#include <memory>
+#include <mutex>
+#include <unordered_map>
+
+#include "plan/canonical/plan_hash.h"
+
+namespace rubato::cache {
+
+// Shared values by hash, up to a number of bytes; the least recently used go first. Any thread may call it.
+template <typename T>
+class Lru {
+ public:
+  using Pointer = std::shared_ptr<const T>;
+
+  explicit Lru(int64_t capacity) : capacity_(capacity) {}
+
+  // Null if there is none.
+  Pointer find(PlanHash key) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = byKey_.find(key);
+    if (found == byKey_.end()) return nullptr;
+    items_.splice(items_.begin(), items_, found->second);
+    return found->second->value;
+  }
+
+  void store(PlanHash key, Pointer value, int64_t bytes) {
+    bytes += kBytesPerItem;
+    const std::scoped_lock lock(mutex_);
+    if (const auto old = byKey_.find(key); old != byKey_.end()) erase(old->second);
+    if (bytes > capacity_) return;
+    items_.push_front({key, std::move(value), bytes});
+    byKey_.emplace(key, items_.begin());
+    bytes_ += bytes;
+    while (bytes_ > capacity_) erase(std::prev(items_.end()));
+  }
+
+ private:
+  static constexpr int64_t kBytesPerItem = 192;
+
+  struct Item {
+    PlanHash key;
+    Pointer value;
+    int64_t bytes;
+  };
+  using Position = std::list<Item>::iterator;
+
+  void erase(Position item) {
+    bytes_ -= item->bytes;
+    byKey_.erase(item->key);
+    items_.erase(item);
+  }
+
+  int64_t capacity_;
+  std::mutex mutex_;
+  std::list<Item> items_;
+  std::unordered_map<PlanHash, Position, PlanHash::Bucket> byKey_;
+  int64_t bytes_ = 0;
+};
+
+}  // namespace rubato::cache
