@@ -34,16 +34,21 @@ class InputCounter {
   std::unordered_map<uint32_t, double> shared_;
 };
 
+bool passesRowsOn(const Plan& plan) {
+  const auto* join = plan.as<Join>();
+  if (join) return join->kind != JoinKind::kRightSemi && join->kind != JoinKind::kRightAnti;
+  return plan.as<Project>() || plan.as<Filter>();
+}
+
 }  // namespace
 
 double largestInput(const Plan& plan) { return InputCounter(false).count(plan); }
 double allInputs(const Plan& plan) { return InputCounter(true).count(plan); }
 
 const Plan& pipelineSource(const Plan& plan) {
-  const auto* join = plan.as<Join>();
-  const bool holdsBack = join && (join->kind == JoinKind::kRightSemi || join->kind == JoinKind::kRightAnti);
-  const bool passes = (join && !holdsBack) || plan.as<Project>() || plan.as<Filter>();
-  return passes ? pipelineSource(*plan.input()) : plan;
+  const Plan* source = &plan;
+  while (passesRowsOn(*source)) source = source->input().get();
+  return *source;
 }
 
 bool streamsFromTables(const Plan& plan) {

@@ -29,7 +29,9 @@ double groupingCost(const Columns& keys) {
 
 // The node below any Projects and Filters.
 const Plan& coreOf(const Plan& plan) {
-  return plan.as<Project>() || plan.as<Filter>() ? coreOf(*plan.input()) : plan;
+  const Plan* core = &plan;
+  while (core->as<Project>() || core->as<Filter>()) core = core->input().get();
+  return *core;
 }
 
 bool isGroupedAlready(const GroupablePart& part) {
@@ -37,16 +39,16 @@ bool isGroupedAlready(const GroupablePart& part) {
   return aggregate && ColumnSet(part.keys).containsAll(aggregate->keys);
 }
 
-// A filter is best run before its rows are grouped.
-bool liesUnderFilter(const GroupablePart& part) { return !part.path[part.path.size() - 2]->as<Join>(); }
+// Any Filter or Project between the part and the join is best run first, as part of it.
+bool liesBelowJoinInput(const GroupablePart& part) { return !part.path[part.path.size() - 2]->as<Join>(); }
 
 class EarlyAggregator {
  public:
   explicit EarlyAggregator(RuleContext& context) : context_(context), estimator_(context.settings()) {}
 
   PlanPtr rewrite(const PlanPtr& original) {
-    const PlanPtr plan = rewriteInputs_(original, [this](const PlanPtr& input) { return rewrite(input); });
-    const PlanPtr withTablesGrouped = groupTables(plan);
+    PlanPtr plan = rewriteInputs_(original, [this](const PlanPtr& input) { return rewrite(input); });
+    PlanPtr withTablesGrouped = groupTables(plan);
     if (withTablesGrouped != plan) return withTablesGrouped;
     for (const GroupablePart& part : groupableParts(plan, context_.ids())) {
       if (coreOf(*part.plan()).as<Join>() && pays(plan, part)) return group(plan, part);
@@ -72,7 +74,7 @@ class EarlyAggregator {
   }
 
   bool pays(const PlanPtr& aggregation, const GroupablePart& part) {
-    if (liesUnderFilter(part) || isGroupedAlready(part)) return false;
+    if (liesBelowJoinInput(part) || isGroupedAlready(part)) return false;
     if (context_.settings().forcedReplanning) return true;
     const double rows = std::max(estimator_.rows(part.plan()), 1.0);
     const bool built = part.path[part.path.size() - 2]->input(1) == part.plan();

@@ -339,7 +339,7 @@ class Ungrouper {
   // `above` is the aggregation that the plan's rows reach through nothing but joins, or null.
   PlanPtr rewrite(const PlanPtr& plan, const Aggregate* above) {
     const auto* aggregate = plan->as<Aggregate>();
-    const PlanPtr rewritten = inputs_(plan, [&](const PlanPtr& input) {
+    PlanPtr rewritten = inputs_(plan, [&](const PlanPtr& input) {
       return rewrite(input, aggregate ? aggregate : passesOn(*plan, input) ? above : nullptr);
     });
     if (!aggregate || !above || !isEarly(*aggregate, *above)) return rewritten;
