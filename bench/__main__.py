@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from bench import families, workloads, writes
+from bench import advice, families, workloads, writes
 from bench.engines import PEERS, rubato
 from bench.estimates import report_errors
 from bench.lab import Lab
@@ -47,6 +47,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--seed", type=positive, default=1, help="of the wrong estimates in --study errors")
     add("--limit", type=positive, default=10, help="seconds after which a study stops a query")
     add("--writes", type=words, help=f"time writing Parquet with these codecs: {','.join(writes.CODECS)}")
+    add("--advice", type=words, help=f"check layout advice on these logs: {','.join(advice.LOGS)},long")
     add("--lab", type=Path, default=CACHE / "lab", help="folder of generated data and queries")
     add("--workloads", type=Path, default=ROOT.parent / "shared" / "workloads", help="folder of workloads")
     return parser.parse_args()
@@ -107,12 +108,22 @@ def run_writes(arguments: argparse.Namespace) -> bool:
     return writes.compare_writes(tpch, shapes, codecs, arguments.repeats, arguments.threads)
 
 
+def run_advice(arguments: argparse.Namespace) -> bool:
+    if unknown := {*arguments.advice} - {*advice.LOGS, "long"}:
+        raise BenchError(f"there is no log {', '.join(sorted(unknown))}")
+    formats = list(PEERS) if arguments.format == "both" else [arguments.format or "parquet"]
+    seeds = range(arguments.seed, arguments.seed + arguments.repeats)
+    return advice.measure_advice(f"sf{arguments.scale}", formats, arguments.advice, seeds)
+
+
 def main() -> int:
     arguments = parse_arguments()
     # Every engine inherits this, so helper threads cannot borrow further cores.
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: arguments.threads])
     try:
-        if arguments.writes:
+        if arguments.advice:
+            outcomes = [run_advice(arguments)]
+        elif arguments.writes:
             outcomes = [run_writes(arguments)]
         else:
             outcomes = [run(workload, arguments) for workload in chosen_workloads(arguments)]

@@ -44,13 +44,7 @@ class LogAnalyzer final : public advice::LogVisitor {
       : engine_(engine), defaults_(defaults), options_(options), output_(output) {}
 
   void query(advice::QueryEvent event, const advice::LogPlace& place) override {
-    analysis::Result result;
-    try {
-      result = analyze(engine_, sessionOf(event, defaults_), event.sql, options_);
-    } catch (const Error& error) {
-      result.errors.push_back(error);
-    }
-    print(result, event.id, place);
+    print(analyzeEvent(engine_, event, defaults_, options_), event.id, place);
   }
 
   void badLine(std::string_view problem, const advice::LogPlace& place) override {

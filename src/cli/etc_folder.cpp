@@ -24,6 +24,7 @@ void readConfig(const CatalogProperties& config, EngineOptions& engine, ServerOp
     config.refuse(name, "is not supported, and is unsafe to ignore");
   }
   server.port = static_cast<int>(config.integer("http-server.http.port", server.port, 0, 65535));
+  advice::readEventOptions(config, server.events);
   server.clientTimeout = config.duration("query.client.timeout", server.clientTimeout);
   if (server.clientTimeout < std::chrono::milliseconds(100))
     config.refuse("query.client.timeout", "should be at least 100ms");

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "cli/advise_command.h"
 #include "cli/analyze_command.h"
 #include "cli/console.h"
 #include "cli/etc_folder.h"
@@ -94,12 +95,17 @@ int runCommand(const Options& options) {
   ServerOptions serverOptions;
   if (!options.etc.empty()) readEtcFolder(options.etc, engineOptions, serverOptions);
   if (options.serve) serverOptions.analysis = analysisOptions(options);
+  if (!options.queryLog.empty()) serverOptions.events.logFile = options.queryLog;
+  serverOptions.events.warn = [](std::string_view text) {
+    writeStandardError(fmt::format("rubato: {}\n", printable(text)));
+  };
   if (options.port) serverOptions.port = *options.port;
   // Any user of the machine can reach a server, so it must not lend out all that its owner may read.
   if (options.serve) engineOptions.pathRoot = options.data.empty() ? "." : options.data;
 
   Engine engine(std::move(engineOptions));
   Session session = firstSession(engine, options);
+  if (!options.advise.logs.empty()) return runAdvise(engine, session, options.advise);
   if (options.analyze) return runAnalyze(engine, session, options);
   return options.serve ? serve(engine, std::move(session), serverOptions)
                        : runStatements(engine, std::move(session), options);

@@ -81,6 +81,28 @@ CLI::App& addAnalyzeCommand(CLI::App& app, Options& options) {
   return analyze;
 }
 
+// It takes no positional arguments, which leaves room for commands of its own.
+void addAdviseCommand(CLI::App& app, Options& options) {
+  CLI::App& advise = *app.add_subcommand("advise", "Turn a query log into advice on table layouts and views");
+  AdviseOptions& own = options.advise;
+  advise.add_option("--log", own.logs, "Files or folders of SQL or of query events; - is standard input")
+      ->required()
+      ->option_text("PATH...");
+  advise.add_option("--target", own.target, "The engine that reads the tables: rubato or trino [rubato]")
+      ->transform(CLI::IsMember({"rubato", "trino"}, CLI::ignore_case))
+      ->option_text("ENGINE");
+  advise.add_option("--output-format", own.format, "TEXT, JSON or HTML [TEXT]")
+      ->transform(CLI::IsMember({"TEXT", "JSON", "HTML"}, CLI::ignore_case))
+      ->option_text("FORMAT");
+  advise.add_option("--days", own.days, "How many days the log covers [by its times, or else 7]")
+      ->check(CLI::Range(0.001, 100'000.0))
+      ->option_text("N");
+  advise.add_option("--top", own.top, "List this many duplicates, view candidates and subplans [20]")
+      ->check(CLI::Range(0, 1'000'000))
+      ->option_text("N");
+  addCommonOptions(advise, options);
+}
+
 }  // namespace
 
 std::string scriptOf(const Options& options) {
@@ -100,11 +122,16 @@ std::variant<Options, int> parseOptions(int argc, char** argv) {
           "--port", [&](int port) { options.port = port; }, "0 takes any free port [8080]")
       ->check(CLI::Range(0, 65535))
       ->option_text("N");
+  serve
+      .add_option("--query-log", options.queryLog,
+                  "Append each statement and each event received to this file")
+      ->option_text("FILE");
   addStatementOptions(app, serve, options);
   addCommonOptions(app, options);
   addCommonOptions(serve, options);
   addAnalysisOptions(serve, options);
   const CLI::App& analyze = addAnalyzeCommand(app, options);
+  addAdviseCommand(app, options);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -11,6 +11,15 @@ inline constexpr int kExitSuccess = 0;
 inline constexpr int kExitFailedStatement = 1;
 inline constexpr int kExitWrongCall = 2;
 
+struct AdviseOptions {
+  // Empty unless the command is `advise`.
+  std::vector<std::string> logs;
+  std::string target;
+  std::string format;
+  double days = 0;
+  size_t top = 20;
+};
+
 // The command line as it was given. Empty or zero means that an option was not.
 struct Options {
   std::string data;
@@ -31,6 +40,7 @@ struct Options {
 
   bool serve = false;
   std::optional<int> port;
+  std::string queryLog;
 
   bool analyze = false;
   // With commas between.
@@ -38,6 +48,8 @@ struct Options {
   bool noCatalog = false;
   std::string functions;
   std::optional<std::string> analyzedLog;
+
+  AdviseOptions advise;
 };
 
 // The text of -e, of -f, or else of standard input.

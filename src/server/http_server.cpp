@@ -117,7 +117,7 @@ class HttpServer::Listener {
                                                   httplib::Response& response) {
       answer(handler_, request, response);
     };
-    server_.Get(".*", route).Post(".*", route).Delete(".*", route);
+    server_.Get(".*", route).Post(".*", route).Put(".*", route).Delete(".*", route);
   }
 
   Handler handler_;

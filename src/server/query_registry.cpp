@@ -25,8 +25,10 @@ std::string randomText() {
 
 }  // namespace
 
-QueryRegistry::QueryRegistry(Engine& engine, Session defaults, std::chrono::milliseconds clientTimeout)
+QueryRegistry::QueryRegistry(Engine& engine, advice::EventService& events, Session defaults,
+                             std::chrono::milliseconds clientTimeout)
     : engine_(engine),
+      events_(events),
       defaults_(std::move(defaults)),
       clientTimeout_(clientTimeout),
       runners_(kMaxRunning),
@@ -50,7 +52,7 @@ ServedQueryPtr QueryRegistry::start(HttpRequest request) {
   const std::scoped_lock lock(mutex_);
   if (closed_ || open_ >= kMaxOpen) return nullptr;
   auto query = std::make_shared<ServedQuery>(newId(), randomText<32>(), std::move(request), engine_);
-  runners_.submit([this, query] { query->run(defaults_); });
+  runners_.submit([this, query] { query->run(defaults_, events_); });
   entries_[query->id()] = {query};
   ++open_;
   return query;

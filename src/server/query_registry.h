@@ -17,7 +17,8 @@ using ServedQueryPtr = std::shared_ptr<ServedQuery>;
 // Starts a server's statements, finds them by id, and forgets them when their clients have gone.
 class QueryRegistry {
  public:
-  QueryRegistry(Engine& engine, Session defaults, std::chrono::milliseconds clientTimeout);
+  QueryRegistry(Engine& engine, advice::EventService& events, Session defaults,
+                std::chrono::milliseconds clientTimeout);
   ~QueryRegistry();
 
   // Null if too many are open, or after close().
@@ -42,6 +43,7 @@ class QueryRegistry {
   void expireQueries();
 
   Engine& engine_;
+  advice::EventService& events_;
   const Session defaults_;
   const std::chrono::milliseconds clientTimeout_;
 

@@ -1,5 +1,7 @@
 #include "server/served_query.h"
 
+#include "type/time_zone.h"
+
 namespace rubato {
 namespace {
 
@@ -30,16 +32,17 @@ bool ServedQuery::hasSecret(std::string_view secret) const {
   return difference == 0;
 }
 
-void ServedQuery::run(const Session& defaults) {
+void ServedQuery::run(const Session& defaults, advice::EventService& events) {
   const HttpRequest request = std::move(request_);
   std::unique_lock lock(mutex_);
   if (ended()) return;
   state_ = QueryState::kRunning;
   started_ = Clock::now();
   lock.unlock();
+  Session before;
   try {
     const ClientHeaders headers(request);
-    const Session before = headers.session(defaults);
+    before = headers.session(defaults);
     Session after = before;
     StatementReport report;
     engine_.execute(request.body, after, *context_, *this, report);
@@ -55,9 +58,27 @@ void ServedQuery::run(const Session& defaults) {
     if (!lock) lock.lock();
     if (!error_) error_ = Error::current();
   }
+  if (events.keepsLog()) events.record(completedEvent(request.body, before));
   end(error_ ? QueryState::kFailed : QueryState::kFinished);
   lock.unlock();
   pageReady_.notify_all();
+}
+
+// It needs the lock.
+advice::QueryEvent ServedQuery::completedEvent(const std::string& sql, const Session& session) const {
+  using namespace std::chrono;
+  const auto prepared = session.prepared.find(advice::executedName(sql).value_or(""));
+  return {.id = id_,
+          .sql = sql,
+          .preparedSql = prepared == session.prepared.end() ? "" : prepared->second,
+          .user = session.user,
+          .catalog = session.catalog,
+          .schema = session.schema,
+          .zone = zoneName(session.timeZone()),
+          .failed = error_.has_value(),
+          .endTime = duration_cast<milliseconds>(system_clock::now().time_since_epoch()).count(),
+          .wallSeconds = duration<double>(Clock::now() - created_).count(),
+          .readBytes = context_->progress().readBytes.load()};
 }
 
 void ServedQuery::abort(const Error& reason) {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "advice/log/event_service.h"
 #include "engine/engine.h"
 #include "server/client_headers.h"
 #include "server/protocol_json.h"
@@ -25,7 +26,7 @@ class ServedQuery final : private ResultSink {
   bool hasSecret(std::string_view secret) const;
 
   // Runs the statement on this thread. It waits whenever the client is a few megabytes behind.
-  void run(const Session& defaults);
+  void run(const Session& defaults, advice::EventService& events);
   // Stops the statement and drops its unsent rows. Changes that it has already made stand.
   void abort(const Error& reason);
 
@@ -47,6 +48,7 @@ class ServedQuery final : private ResultSink {
   void begin(const std::vector<ColumnSchema>& columns) override;
   void append(const Batch& batch) override;
   void addRows(std::string_view json);
+  advice::QueryEvent completedEvent(const std::string& sql, const Session& session) const;
 
   // These need the lock.
   bool ended() const { return state_ == QueryState::kFinished || state_ == QueryState::kFailed; }

@@ -23,7 +23,8 @@ Server::Server(Engine& engine, Session defaults, const ServerOptions& options)
     : engine_(engine),
       defaults_(std::move(defaults)),
       analysis_(options.analysis),
-      queries_(engine, defaults_, options.clientTimeout),
+      events_(engine, defaults_, options.events),
+      queries_(engine, events_, defaults_, options.clientTimeout),
       http_(options.port, [this](HttpRequest request) { return route(std::move(request)); }) {}
 
 // First, so that waiting polls return and their connections can close.
@@ -40,6 +41,7 @@ HttpResponse Server::route(HttpRequest request) {
     return method == "HEAD" ? HttpResponse{} : refusal(405, "Send statements with POST");
   }
   if (request.path == "/v1/analyze") return answerAnalyze(request, engine_, defaults_, analysis_);
+  if (request.path == "/v1/events") return takeEvent(request);
   if (request.path == "/v1/info") return info();
   const std::vector<std::string_view> parts = split(request.path, "/");
   if (request.path.starts_with("/v1/statement/executing/") && parts.size() == 7) {
@@ -54,6 +56,18 @@ HttpResponse Server::info() const {
   return {.body = fmt::format(R"({{"nodeVersion":{{"version":"{}"}},"environment":"rubato",)"
                               R"("coordinator":true,"starting":false,"uptime":"{:.2f}s"}})",
                               RUBATO_VERSION, uptime.count())};
+}
+
+HttpResponse Server::takeEvent(const HttpRequest& request) {
+  if (request.method != "POST" && request.method != "PUT")
+    return refusal(405, "Send events with POST or PUT");
+  if (!events_.takesEvents()) return refusal(404, "Events are off: start the server with --query-log");
+  try {
+    return events_.receive(request.body) ? HttpResponse{.status = 204}
+                                         : refusal(503, "The event cannot be kept now");
+  } catch (const Error& error) {
+    return refusal(400, error.message());
+  }
 }
 
 HttpResponse Server::submit(HttpRequest request) {

@@ -15,6 +15,7 @@ struct ServerOptions {
   std::chrono::milliseconds clientTimeout = std::chrono::minutes(5);
   // For /v1/analyze, unless a request says otherwise.
   analysis::Options analysis;
+  advice::EventOptions events;
 };
 
 // Serves the Trino client protocol on 127.0.0.1 until it is destroyed.
@@ -29,6 +30,7 @@ class Server {
  private:
   HttpResponse route(HttpRequest request);
   HttpResponse info() const;
+  HttpResponse takeEvent(const HttpRequest& request);
   HttpResponse submit(HttpRequest request);
   HttpResponse poll(const std::string& method, std::string_view id, std::string_view secret,
                     std::string_view token);
@@ -39,6 +41,7 @@ class Server {
   Engine& engine_;
   const Session defaults_;
   const analysis::Options analysis_;
+  advice::EventService events_;
   QueryRegistry queries_;
   HttpServer http_;
 };

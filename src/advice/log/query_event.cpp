@@ -164,6 +164,15 @@ Session sessionOf(const QueryEvent& event, Session defaults) {
   return session;
 }
 
+analysis::Result analyzeEvent(Engine& engine, const QueryEvent& event, const Session& defaults,
+                              const analysis::Options& options) {
+  try {
+    return analysis::analyze(engine, sessionOf(event, defaults), event.sql, options);
+  } catch (const Error& error) {
+    return {.errors = {error}};
+  }
+}
+
 std::optional<std::string> executedName(std::string_view sql) {
   if (!grammar::Lexer(sql).next().is("EXECUTE")) return std::nullopt;
   try {

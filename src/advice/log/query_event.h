@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "engine/session.h"
+#include "analysis/analysis.h"
 
 namespace rubato::advice {
 
@@ -34,6 +34,9 @@ std::string eventJson(const QueryEvent& event);
 
 // `defaults` with what the event says of its session. Throws for an unknown time zone.
 Session sessionOf(const QueryEvent& event, Session defaults);
+// In that session. As with analysis::analyze, whatever is wrong with it is in the result.
+analysis::Result analyzeEvent(Engine& engine, const QueryEvent& event, const Session& defaults,
+                              const analysis::Options& options);
 // The name in "EXECUTE name ...", if the statement is one.
 std::optional<std::string> executedName(std::string_view sql);
 

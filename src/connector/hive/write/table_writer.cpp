@@ -25,16 +25,6 @@ constexpr uint32_t kDirectRows = 1024;
 constexpr uint32_t kOpeningRows = 32 << 10;
 constexpr size_t kMostTargets = 100'000;
 
-Codec codecOf(std::string_view name, FileFormat format) {
-  if (name == "LZ4" && format == FileFormat::kParquet)
-    fail(ErrorCode::kHiveUnsupportedFormat, "Compression codec LZ4 not supported for Parquet");
-  return name == "GZIP"     ? Codec::kGzip
-         : name == "SNAPPY" ? Codec::kSnappy
-         : name == "ZSTD"   ? Codec::kZstd
-         : name == "LZ4"    ? Codec::kLz4Block
-                            : Codec::kNone;
-}
-
 FileWriterOptions fileOptions(const TableRecord& table, const Warehouse& warehouse,
                               const WriteSession& session) {
   constexpr size_t kSharedGroupBytes = 16 << 20;
@@ -371,6 +361,16 @@ std::unique_ptr<TableWriter> makeTableWriter(const TableRecord& table, std::span
                                              std::string statementId, TableWriter::Staging staging) {
   return std::make_unique<BufferingWriter>(table, columns, warehouse, session, std::move(statementId),
                                            std::move(staging));
+}
+
+Codec codecOf(std::string_view name, FileFormat format) {
+  if (name == "LZ4" && format == FileFormat::kParquet)
+    fail(ErrorCode::kHiveUnsupportedFormat, "Compression codec LZ4 not supported for Parquet");
+  return name == "GZIP"     ? Codec::kGzip
+         : name == "SNAPPY" ? Codec::kSnappy
+         : name == "ZSTD"   ? Codec::kZstd
+         : name == "LZ4"    ? Codec::kLz4Block
+                            : Codec::kNone;
 }
 
 void checkIsWritableFormat(const TableRecord& table) {

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "connector/hive/write/write_settings.h"
+#include "format/codec.h"
 
 namespace rubato::hive {
 
@@ -39,6 +40,9 @@ class TableWriter {
 std::unique_ptr<TableWriter> makeTableWriter(const TableRecord& table, std::span<const ColumnSchema> columns,
                                              const Warehouse& warehouse, const WriteSession& session,
                                              std::string statementId, TableWriter::Staging staging);
+
+// For a value of hive.compression-codec.
+Codec codecOf(std::string_view name, FileFormat format);
 
 // Throws unless Rubato can write the table's format.
 void checkIsWritableFormat(const TableRecord& table);

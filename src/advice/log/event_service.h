@@ -1,0 +1,56 @@
+#pragma once
+
+#include <mutex>
+#include <thread>
+
+#include "advice/log/kafka.h"
+#include "advice/log/query_event.h"
+
+namespace rubato::advice {
+
+// What is empty is off.
+struct EventOptions {
+  std::string logFile;
+  std::string eventsTopic;
+  std::string analysesTopic;
+  // By librdkafka's names.
+  std::map<std::string, std::string> kafka;
+  // Tells the operator. Any thread may call it.
+  std::function<void(std::string_view)> warn = [](std::string_view /*text*/) {};
+};
+
+// The query-log.* properties of config.properties.
+void readEventOptions(const CatalogProperties& config, EventOptions& options);
+
+// A server's query log. It takes the server's own statements, and a cluster's over HTTP and from Kafka. Any
+// thread may call it.
+class EventService {
+ public:
+  // Throws if the log cannot be written, or a Kafka property is wrong.
+  EventService(Engine& engine, Session defaults, EventOptions options);
+
+  bool keepsLog() const { return !options_.logFile.empty(); }
+  bool takesEvents() const { return keepsLog() || producer_; }
+
+  // A statement of this server. A failure is a warning, since the statement has run.
+  void record(const QueryEvent& event);
+  // An event of a cluster. Throws INVALID_ARGUMENTS if it is none. False if it has to be sent again later.
+  bool receive(std::string_view json);
+
+ private:
+  bool append(const QueryEvent& event);
+  bool publish(const QueryEvent& event);
+  bool keep(const QueryEvent& event);
+  void consume(const std::stop_token& stop);
+
+  Engine& engine_;
+  const Session defaults_;
+  const EventOptions options_;
+  std::mutex logMutex_;
+  bool logIsBroken_ = false;
+  std::unique_ptr<KafkaProducer> producer_;
+  std::unique_ptr<KafkaConsumer> consumer_;
+  std::jthread consuming_;
+};
+
+}  // namespace rubato::advice
