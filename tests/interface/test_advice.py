@@ -126,8 +126,8 @@ def test_every_option_keeps_the_rows_and_the_old_table(tmp_path: Path) -> None:
         "-e",
         f"""CREATE SCHEMA hive.s; CREATE TABLE hive.s.order_new AS SELECT 1 a;
         CREATE TABLE hive.s."order" COMMENT 'it''s' WITH (format = 'PARQUET', partitioned_by = ARRAY['day'])
-        AS SELECT nullif(j % 2, 1) "group", i * j "a""b", if(j % 2 = 0, '', 'x') blank, ARRAY[j] list, i % 2 day
-        FROM {ROWS}; COMMENT ON COLUMN hive.s."order".list IS 'kept'""",
+        AS SELECT nullif(j % 2, 1) "group", i * j "a""b", if(j % 2 = 0, '', 'x') blank,
+        ARRAY[j] list, i % 2 day FROM {ROWS}; COMMENT ON COLUMN hive.s."order".list IS 'kept'""",
     )
     log = """SELECT sum("a""b") FROM hive.s."order" WHERE "group" = 0 AND day = 1;
         SELECT day, max(list) FROM hive.s."order" WHERE blank = 'x' GROUP BY day;"""
