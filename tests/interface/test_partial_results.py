@@ -53,13 +53,29 @@ def shop(running: Shop) -> Shop:
         "SELECT day, sum(v) FROM sales GROUP BY day HAVING sum(v) > 0 ORDER BY 2 DESC, 1 LIMIT 2",
         "SELECT day, k, sum(v) FROM sales GROUP BY day, ROLLUP (k)",
         "SELECT day, sum(sum(v)) OVER (ORDER BY day) FROM sales GROUP BY day ORDER BY day",
+    ],
+)
+def test_only_a_new_or_changed_day_is_read(shop: Shop, sql: str) -> None:
+    shop.client.cached(sql)
+    check_changes(shop, sql)
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
         "SELECT count(*), sum(v), avg(v), min(day), max(v) FILTER (WHERE k = 1) FROM sales",
         "SELECT k, avg(CAST(v AS decimal(9, 2))), count(v) FROM sales GROUP BY k ORDER BY k",
         "SELECT substr(CAST(day AS varchar), 1, 7), sum(v) FROM sales GROUP BY 1",
     ],
 )
-def test_only_a_new_or_changed_day_is_read(shop: Shop, sql: str) -> None:
+def test_other_groups_are_kept_by_day_once_the_query_comes_again(shop: Shop, sql: str) -> None:
     shop.client.cached(sql)
+    shop.add(6)
+    shop.client.cached(sql)
+    check_changes(shop, sql)
+
+
+def check_changes(shop: Shop, sql: str) -> None:
     for day, file, files in [(4, "1", 1), (None, "1", 1), (2, "22", 2), (5, "1", 1)]:
         shop.add(day, file=file)
         assert shop.client.expect("PARTIAL", sql).scanned <= (files + 0.5) * ROWS

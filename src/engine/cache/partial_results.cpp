@@ -70,6 +70,12 @@ class SlicedRun {
   bool isKnownTooLarge() const { return tooMany_ > 0 && slices_.size() >= tooMany_; }
   bool reusesRows() const { return !reused_.empty(); }
 
+  // Returns true if the cache had not heard of the query.
+  bool noteIfNew() {
+    if (!entry_) write();
+    return !entry_;
+  }
+
   // All the rows of the top node.
   std::vector<Batch> run() {
     std::vector<Batch> batches = reuse();
@@ -170,13 +176,15 @@ class SlicedRun {
 
 PartialPlan withPartialResults(const PlanPtr& normalized, EntryKey scope, StatementContext& context) {
   std::optional<ViewCandidate> candidate = findViewCandidate(normalized);
+  const bool regroups = !candidate;
   const std::optional<Regrouping> query =
       candidate ? Regrouping{normalized, *std::move(candidate)}
                 : regroupedByPartition(normalized, context.ids, [&] { return context.settings(); });
   std::optional<Slicing> slicing = query ? slicingOf(query->candidate) : std::nullopt;
   if (!query || !slicing) return {};
   SlicedRun sliced(query->candidate, *std::move(slicing), scope, context);
-  if (sliced.isKnownTooLarge()) return {};
+  // Another key slows the aggregation down, which only a query that comes again makes up for.
+  if (sliced.isKnownTooLarge() || (regroups && sliced.noteIfNew())) return {};
   const PlanPtr& top = query->candidate.top;
   const PlanPtr rows = scanOf(sliced.run(), top->outputs(), context.ids);
   return {withReplaced(query->plan, top, rows), sliced.reusesRows()};

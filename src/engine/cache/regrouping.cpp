@@ -12,12 +12,16 @@ namespace {
 // Beyond this, the second step costs more than next to nothing.
 constexpr double kMaxPartialRows = 100'000;
 
-// Null unless only filters and projections lie between.
+// Null unless only filters and projections lie between, and the scan needs more than names and footers.
 const FileTable* partitionedTableBelow(const Plan& plan) {
   if (plan.as<Filter>() || plan.as<Project>()) return partitionedTableBelow(*plan.input());
-  const auto* table =
-      plan.as<Scan>() ? dynamic_cast<const FileTable*>(plan.as<Scan>()->table.get()) : nullptr;
-  return table && !table->keyColumns().empty() ? table : nullptr;
+  const auto* scan = plan.as<Scan>();
+  const auto* table = scan ? dynamic_cast<const FileTable*>(scan->table.get()) : nullptr;
+  if (!table || table->keyColumns().empty()) return nullptr;
+  const auto isKey = [&](const ScanColumn& column) {
+    return table->columns()[column.tableIndex].partitionKey;
+  };
+  return std::ranges::all_of(scan->columns, isKey) ? nullptr : table;
 }
 
 // Sets `key` to the first partition column, and passes that up from the scan.
