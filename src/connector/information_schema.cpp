@@ -162,7 +162,11 @@ class MetadataTable final : public ConnectorTable {
     ValueRows rows;
     if (definition_.list) {
       const Selection selection(connector_, name_.catalog, spec, query);
-      for (const std::string& schema : connector_.schemas()) definition_.list(selection, schema, rows);
+      std::vector<std::string> schemas = connector_.schemas();
+      // As in Trino, its own tables are listed even if access rules hide the schema.
+      if (name_.table != "schemata" && std::ranges::count(schemas, kSchema) == 0)
+        schemas.emplace_back(kSchema);
+      for (const std::string& schema : schemas) definition_.list(selection, schema, rows);
     }
     std::vector<Batch> batches = filtered(rows, spec);
     const size_t count = batches.size();

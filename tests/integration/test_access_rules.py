@@ -1,4 +1,4 @@
-"""The same rules and statements give the same rows and denials in Rubato as in Trino."""
+"""Access rules against real servers: Trino as the reference, and a database as the source."""
 
 import json
 from collections.abc import Callable
@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import trino.exceptions
-from catalogs import write_catalogs
+from catalogs import Rubato, write_catalogs
+from database_servers import Postgres
 from harness import serve, write_etc
 from trino_server import JAVA_OPTIONS, Trino, running_trino
 
@@ -200,3 +201,17 @@ def test_rules_mean_what_they_mean_in_trino(tmp_path: Path) -> None:
         f"{step}: {a} != {b}" for step, a, b in zip(steps, actual, expected, strict=True) if a != b
     ]
     assert not differences, "\n".join(differences)
+
+
+def test_a_database_is_sent_the_filter_and_nothing_of_the_users(postgres: Postgres, tmp_path: Path) -> None:
+    postgres.run("CREATE VIEW echo AS SELECT id, current_query() AS sent FROM generate_series(1, 9000) id")
+    try:
+        rules = {"tables": [{"privileges": ["SELECT"], "filter": "id > 777"}]}
+        etc = write_catalogs(tmp_path, {"pg": postgres.properties})
+        rubato = Rubato(write_etc(etc, ETC | {"rules.json": json.dumps(rules)}))
+        for rest in "WHERE id = 4242", "JOIN (VALUES 4242, 5) t (id) USING (id)":
+            [sent] = rubato.lines(f"SELECT max(sent) FROM pg.shop.echo {rest}")
+            assert "777" in sent
+            assert "4242" not in sent
+    finally:
+        postgres.run("DROP VIEW echo")

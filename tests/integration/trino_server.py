@@ -14,7 +14,7 @@ from catalogs import Properties, properties_text
 from harness import write_etc
 from servers import HOST, JAVA_HOME, PATIENCE, free_port, installed, listens, workspace
 
-PLUGINS = ["hive", "mysql", "postgresql", "tpch"]
+PLUGINS = ["hive", "mysql", "password-authenticators", "postgresql", "tpch"]
 # The quick compiler alone halves the start.
 JAVA_OPTIONS = ["-Xmx2G", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Djdk.attach.allowAttachSelf=true"]
 

@@ -94,8 +94,8 @@ def test_a_hidden_dictionary_entry_is_never_computed_on(lake: Path) -> None:
 @pytest.mark.parametrize("form", ["", "ANALYZE", "(TYPE IO)", "(FORMAT JSON)", "(FORMAT GRAPHVIZ)"])
 def test_explain_tells_nothing_of_hidden_rows(lake: Path, form: str) -> None:
     def explained(user: str, probe: int) -> str:
-        sql = f"EXPLAIN {form} SELECT note FROM sales JOIN (VALUES {probe}) t (id) USING (id) WHERE id = {probe}"
-        text = run(lake, user, sql).replace(str(probe), "PROBE")
+        sql = f"SELECT note FROM sales JOIN (VALUES {probe}) t (id) USING (id) WHERE id = {probe}"
+        text = run(lake, user, f"EXPLAIN {form} {sql}").replace(str(probe), "PROBE")
         return re.sub(r"[\d.]+[num]?s\b", "TIME", text)
 
     assert "sales" in explained("small", 9001)

@@ -22,7 +22,7 @@ class StatementChecker {
 
   void check(const ast::Statement& statement) const {
     if (rules_.isBroken()) throw accessDenied("The access rules cannot be read; see the server's log");
-    if (!rules_.mayRunQueries(user_)) deny("Cannot execute query");
+    if (!rules_.mayRunQueries(user_)) deny("Cannot view query");
     // A client can send a property that it was never allowed to set.
     for (const auto& [name, value] : context_.session.properties()) checkProperty(name);
     std::visit(*this, statement.node);

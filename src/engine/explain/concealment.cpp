@@ -16,6 +16,7 @@ void blank(Node& node) {
 // Notes which fragments the user's part of the plan reads.
 void concealBelow(Node& node, ShownPlan& plan, std::vector<bool>& open) {
   node.estimate.reset();
+  std::erase_if(node.details, [](const std::string& line) { return line.starts_with("History: "); });
   if (node.name == kBarrierName) {
     for (Node& child : node.children) blank(child);
     return;
