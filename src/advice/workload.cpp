@@ -57,9 +57,7 @@ void Workload::query(QueryEvent event, const LogPlace& place) {
     ++summary_.failed;
     return;
   }
-  // Far above any true figure, and low enough for sums.
-  constexpr int64_t kMostBytes = int64_t{1} << 50;
-  const int64_t bytes = std::clamp<int64_t>(event.readBytes.value_or(0), 0, kMostBytes);
+  const int64_t bytes = event.readBytes.value_or(0);
   const PlanHash key =
       hashParts(event.sql, event.preparedSql, event.user, event.catalog, event.schema, event.zone);
   const auto [position, isNew] = positions_.try_emplace(key, batch_.size());

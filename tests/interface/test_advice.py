@@ -69,7 +69,13 @@ def test_an_unclosed_quote_spoils_only_its_statement(tmp_path: Path) -> None:
 
 def test_bad_lines_are_reported_and_the_rest_used(tmp_path: Path) -> None:
     good = lines(event(NATION))
-    bad = [good[:40] + "\n", "{}\n", "noise\n", lines(event(NATION, end="01/02/2024")), "[" * 5000 + "\n"]
+    bad = [
+        good[:40] + "\n",
+        "{}\n",
+        lines(event(NATION, state="DONE")),
+        lines(event(NATION, end="01/02/2024")),
+        "[" * 5000 + "\n",
+    ]
     others = lines(event(NATION, timezone="Mars/Olympus"), event("SELECT 1 / 0", state="FAILED"))
     report = advise(tmp_path, good + "".join(bad) + others + good)
     assert [report["log"][key] for key in ("statements", "badLines", "invalid", "failed")] == [4, 5, 1, 1]

@@ -87,6 +87,7 @@ class MockKafka:
         self.client = self.call("new", 0, self.configuration(), None, 0)
         self.cluster = self.call("mock_cluster_new", self.client, 1)
         self.address = ctypes.string_at(self.call("mock_cluster_bootstraps", self.cluster)).decode()
+        self.call("mock_group_initial_rebalance_delay_ms", self.cluster, 0)
         self.topics = {}
         for name in b"events", b"analyses":
             self.call("mock_topic_create", self.cluster, name, 1, 1)

@@ -1,6 +1,7 @@
 #include "advice/log/query_event.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "function/json/json_output.h"
 #include "sql/lexer.h"
 #include "sql/parser.h"
@@ -11,6 +12,9 @@ namespace rubato::advice {
 namespace {
 
 using json::Token;
+
+constexpr std::string_view kOpenStates[] = {
+    "QUEUED", "WAITING_FOR_RESOURCES", "DISPATCHING", "PLANNING", "STARTING", "RUNNING", "FINISHING"};
 
 // "2024-02-29T10:00:00.123Z", also with an offset or a space, or else as seconds since 1970.
 std::optional<int64_t> parseInstant(std::string text) {
@@ -36,8 +40,11 @@ class EventParser {
     if (!reader_.finished()) fail(ErrorCode::kInvalidArguments, "Not valid JSON, or cut off");
     if (isSplit_) return std::nullopt;
     if (event_.sql.empty()) fail(ErrorCode::kInvalidArguments, "Not a query event: it has no metadata.query");
-    if (!state_.empty() && state_ != "FINISHED" && state_ != "FAILED") return std::nullopt;
-    event_.failed = state_ == "FAILED";
+    const std::string state = asciiUpper(state_);
+    if (std::ranges::count(kOpenStates, state) > 0) return std::nullopt;
+    event_.failed = state == "FAILED";
+    if (!state.empty() && state != "FINISHED" && !event_.failed)
+      fail(ErrorCode::kInvalidArguments, "queryState is '{:.40}', and not FINISHED or FAILED", state_);
     return std::move(event_);
   }
 
@@ -75,7 +82,10 @@ class EventParser {
 
   void statisticsField(std::string_view key) {
     if (key == "physicalInputBytes") {
-      event_.readBytes = parseInteger(scalar());
+      // Far above any true figure, and low enough for sums.
+      constexpr double kMostBytes = 0x1p50;
+      const std::optional<double> bytes = parseFloating(scalar(), Type::doublePrecision());
+      if (bytes >= 0 && bytes < kMostBytes) event_.readBytes = std::llround(*bytes);
     } else if (key == "wallTime") {
       event_.wallSeconds = parseFloating(scalar(), Type::doublePrecision());
     } else {

@@ -2,6 +2,8 @@
 // there are only so many. When the buffers are full, the largest is written as a file of its own.
 #include "connector/hive/write/table_writer.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <atomic>
 #include <mutex>
 #include <numeric>
@@ -143,7 +145,7 @@ class BufferingWriter final : public TableWriter {
     while (buffers_->used() > warehouse_.writing.bufferBytes) {
       Target* target = nextToEmpty();
       if (!target) break;
-      emptyBuffer(*target, worker);
+      makeRoom(*target, worker);
     }
   }
 
@@ -272,6 +274,19 @@ class BufferingWriter final : public TableWriter {
     return target;
   }
 
+  // Rows that others are writing still take room. Waiting for that is better than a far smaller file.
+  void makeRoom(Target& target, size_t worker) {
+    const uint64_t rows = target.bufferedRows;
+    if (const uint64_t leaving = leavingRows_; leaving > 4 * query_.workers() * rows)
+      return leavingRows_.wait(leaving);
+    leavingRows_ += rows;
+    const absl::Cleanup done = [&] {
+      leavingRows_ -= rows;
+      leavingRows_.notify_all();
+    };
+    emptyBuffer(target, worker);
+  }
+
   void emptyBuffer(Target& target, size_t worker) {
     std::unique_lock lock(target.mutex);
     if (target.bufferedRows == 0) return;
@@ -343,6 +358,7 @@ class BufferingWriter final : public TableWriter {
   std::vector<std::pair<size_t, bool>> sortKeys_;
 
   std::atomic<uint32_t> fileCount_ = 0;
+  std::atomic<uint64_t> leavingRows_ = 0;
   // These count attempts, so they can pass their limits.
   std::atomic<size_t> openTargets_ = 0;
   std::atomic<size_t> extraLanes_ = 0;
