@@ -109,10 +109,10 @@ def load(port: int, pid: int, queries: Sequence[str], requests: int) -> None:
         list(clients.map(send, range(0, 13 * CONNECTIONS, 13)))
     rate = requests / (time.perf_counter() - start)
     peak = int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
-    cores = len(os.sched_getaffinity(0))
-    print(
-        f"{rate:.0f} requests a second on {cores} cores, which the clients share; peak memory {peak:.0f} MiB"
-    )
+    ticks = sum(map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]))
+    spent = ticks / os.sysconf("SC_CLK_TCK") / requests * 1000
+    print(f"{rate:.0f} requests a second on {len(os.sched_getaffinity(0))} cores, which the clients share")
+    print(f"The server took {spent:.2f} ms of CPU a request, and at most {peak:.0f} MiB")
 
 
 def main() -> None:

@@ -63,7 +63,6 @@ class Analyzer {
     if (explain && explain->analyze) result_.statementType.queryClass = queryClassOf(inner);
     if (options_.analyses == 0 && !std::holds_alternative<ast::Prepare>(statement.node)) return;
 
-    beginStatement(inner, context_);
     Subject subject(statement, context_);
     bind(inner, subject);
     if (explain) {
@@ -81,6 +80,7 @@ class Analyzer {
     subject.references = {.collectsDenials = true};
     context_.binding.references = &subject.references;
     try {
+      beginStatement(statement, context_);
       bindWork(statement, context_, subject.work);
       return std::nullopt;
     } catch (const Error& error) {
@@ -106,7 +106,8 @@ class Analyzer {
     subject.bound = !failure;
     subject.guessed = guesses && guesses->isGuessing();
     if (guesses) result_.partial = guesses->notes();
-    if (!failure) return;
+    // The error might tell a user who is refused what exists.
+    if (!failure || !result_.valid()) return;
     if (options_.lenient &&
         (failure->code() == ErrorCode::kNotSupported || guesses->mayHaveCaused(*failure))) {
       result_.partial.push_back(fmt::format("The statement is checked only up to {}", failure->what()));

@@ -70,6 +70,10 @@ void Guesses::noteColumn(const std::string& column, std::span<const std::string>
   for (const std::string& wildcard : wildcards) doubts_[column].emplace(tableOf(wildcard));
 }
 
+void Guesses::noteMaybeOuter(const std::string& column, const std::string& wildcard) {
+  maybeOuter_.emplace(column, tableOf(wildcard));
+}
+
 void Guesses::learnFrom(const Error& error, const ast::Query& query) {
   if (error.code() != ErrorCode::kExpressionNotAggregate &&
       error.code() != ErrorCode::kFunctionNotAggregate) {
@@ -104,7 +108,7 @@ bool Guesses::mayHaveCaused(const Error& error) const {
 
 std::vector<std::string> Guesses::notes() const {
   std::vector<std::string> notes;
-  notes.reserve(columnsByWildcard_.size() + unknownFunctions_.size() + doubts_.size());
+  notes.reserve(columnsByWildcard_.size() + unknownFunctions_.size() + doubts_.size() + maybeOuter_.size());
   for (const auto& [wildcard, columns] : columnsByWildcard_) {
     notes.push_back(fmt::format("Table '{}' is unknown: its columns are guessed, and types are not checked",
                                 tableOf(wildcard)));
@@ -114,6 +118,10 @@ std::vector<std::string> Guesses::notes() const {
   }
   for (const auto& [column, tables] : doubts_) {
     notes.push_back(fmt::format("Column '{}' may belong to any of {}", column, fmt::join(tables, ", ")));
+  }
+  for (const auto& [column, table] : maybeOuter_) {
+    notes.push_back(
+        fmt::format("Column '{}' is listed under {}, but may belong to an enclosing query", column, table));
   }
   return notes;
 }

@@ -36,6 +36,7 @@ class Guesses final : public Leniency, public ForeignFunctions {
 
   TablePtr standIn(const TableName& name) override;
   void noteColumn(const std::string& column, std::span<const std::string> wildcards) override;
+  void noteMaybeOuter(const std::string& column, const std::string& wildcard) override;
   bool isGuessing() const override { return !columnsByWildcard_.empty() || !unknownFunctions_.empty(); }
 
   bool isAggregate(std::string_view name) const override;
@@ -56,6 +57,8 @@ class Guesses final : public Leniency, public ForeignFunctions {
   std::map<std::string, std::set<std::string>> columnsByWildcard_;
   // The columns that any of several stand-ins may have.
   std::map<std::string, std::set<std::string>> doubts_;
+  // Columns, and the tables that they were given to.
+  std::set<std::pair<std::string, std::string>> maybeOuter_;
   std::set<std::string, std::less<>> unknownFunctions_;
   std::set<std::string, std::less<>> unknownAggregates_;
   bool news_ = false;

@@ -1,5 +1,7 @@
 #include "binder/leniency.h"
 
+#include <algorithm>
+
 #include "function/foreign_functions.h"
 
 namespace rubato::binder {
@@ -10,17 +12,28 @@ ExprPtr opaqueCall(std::string name, std::vector<ExprPtr> arguments) {
   return makeCall(std::make_shared<ScalarFunction>(std::move(function)), std::move(arguments));
 }
 
+bool isWildcard(const Field& field) { return field.name.ends_with(Leniency::kWildcardSuffix); }
+
+bool hasOtherWildcard(const Scope* scope, const std::string& wildcard) {
+  const auto isOther = [&](const Field& field) { return isWildcard(field) && field.name != wildcard; };
+  return scope &&
+         (std::ranges::any_of(scope->fields(), isOther) || hasOtherWildcard(scope->outer(), wildcard));
+}
+
 // Takes name[at] for the column's own name, and what follows for fields.
 ExprPtr guessIn(const Scope& scope, std::span<const ast::Identifier> name, size_t at, Leniency& leniency) {
   std::vector<std::string> wildcards;
   std::vector<ExprPtr> values;
   for (const Field& field : scope.fields()) {
-    if (!field.name.ends_with(Leniency::kWildcardSuffix) || !field.isUnder(name.first(at))) continue;
+    if (!isWildcard(field) || !field.isUnder(name.first(at))) continue;
     wildcards.push_back(field.name);
     values.push_back(makeColumn(scope.columnOf(field, name.front().position)));
   }
   if (values.empty()) return nullptr;
   leniency.noteColumn(name[at].name, wildcards);
+  if (at == 0 && wildcards.size() == 1 && hasOtherWildcard(scope.outer(), wildcards.front())) {
+    leniency.noteMaybeOuter(name.front().name, wildcards.front());
+  }
   return opaqueCall("column " + dottedName(name.subspan(at)), std::move(values));
 }
 

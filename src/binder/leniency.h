@@ -20,6 +20,8 @@ class Leniency {
   virtual TablePtr standIn(const TableName& name) = 0;
   // The statement uses a column that one of these wildcards must stand for.
   virtual void noteColumn(const std::string& column, std::span<const std::string> wildcards) = 0;
+  // It was taken for one of the innermost query's, but a wildcard further out could stand for it too.
+  virtual void noteMaybeOuter(const std::string& column, const std::string& wildcard) = 0;
   // Whether a value of the type unknown can be anything but NULL so far.
   virtual bool isGuessing() const = 0;
 };

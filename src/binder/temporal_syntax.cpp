@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "binder/leniency.h"
 #include "binder/typing.h"
 #include "expr/evaluator.h"
 #include "type/time_zone.h"
@@ -95,7 +96,7 @@ Value currentTime(const ast::Expression& keyword) {
 
 ExprPtr bindAtTimeZone(const ast::Expression& node, const Site& site) {
   std::vector<ExprPtr> operands = bindAll(node.arguments, site);
-  if (!operands[0]->type.isTimeOrTimestamp()) {
+  if (!operands[0]->type.isTimeOrTimestamp() && !isGuessed(operands[0]->type, site.binding())) {
     failAt(node.arguments[0]->position, ErrorCode::kTypeMismatch,
            "Type of value must be a time or timestamp with or without time zone (actual {})",
            operands[0]->type);
@@ -107,7 +108,7 @@ ExprPtr bindExtract(const ast::Expression& node, const Site& site) {
   const auto* field = std::ranges::find(kExtractFields, node.text, &ExtractField::name);
   if (field == kExtractFields.end()) fail(ErrorCode::kSyntaxError, "Invalid EXTRACT field: {}", node.text);
   ExprPtr value = bindExpression(*node.arguments[0], site);
-  if (!field->isIn(value->type)) {
+  if (!field->isIn(value->type) && !isGuessed(value->type, site.binding())) {
     failAt(node.arguments[0]->position, ErrorCode::kTypeMismatch, "Cannot extract {} from {}",
            asciiUpper(node.text), value->type);
   }

@@ -413,6 +413,12 @@ class FilterPusher {
     if (!right.conjuncts.empty()) context_.fired(step::kInferPredicates);
     append(right.conjuncts, takeForSide(condition, rightColumns));
     if (join.kind == JoinKind::kSemi) {
+      // The left rows that remain have a match, so what holds for the right side's keys holds for theirs.
+      if (!join.correlated) {
+        append(known, right.conjuncts);
+        collectKnown(*plan->input(1), known);
+        append(left.conjuncts, inferredFrom(known, leftColumns));
+      }
       append(left.conjuncts, takeForSide(condition, leftColumns));
       left.notNull.unite(right.notNull);
     }

@@ -9,7 +9,8 @@ from typing import Any
 SPECIFICATION = json.loads((Path(__file__).parents[2] / "docs/openapi.json").read_text())
 OPERATION = SPECIFICATION["paths"]["/v1/analyze"]["post"]
 REPLY = OPERATION["responses"]["200"]["content"]["application/json"]["schema"]
-KEYWORDS = set("type description enum pattern format items properties required additionalProperties".split())
+ANNOTATIONS = {"description", "format"}
+KEYWORDS = {"type", "enum", "pattern", "items", "properties", "required", "additionalProperties"}
 TYPES = {
     type(None): {"null"},
     bool: {"boolean"},
@@ -24,7 +25,7 @@ TYPES = {
 def check(value: Any, schema: dict[str, Any] = REPLY, path: str = "reply") -> None:
     if "$ref" in schema:
         schema = SPECIFICATION["components"]["schemas"][schema["$ref"].rpartition("/")[2]]
-    assert schema.keys() <= KEYWORDS, path
+    assert schema.keys() <= KEYWORDS | ANNOTATIONS, path
     allowed = schema["type"] if isinstance(schema["type"], list) else [schema["type"]]
     assert TYPES[type(value)] & set(allowed), (path, value)
     assert value in schema.get("enum", [value]), (path, value)

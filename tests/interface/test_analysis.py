@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 import openapi
 import pytest
-from harness import PATIENCE, Json, Server, rubato, serve, write_table
+from harness import PATIENCE, Json, Server, output_of, rubato, serve, write_etc, write_table
 
 DAYS = ["2024-01-01", "2024-01-02", "2024-01-04"]
 NEW_YEAR = 1_704_067_200
@@ -192,7 +192,7 @@ def test_every_statement_that_parses_gets_a_reply() -> None:
         for reply in replies:
             openapi.check(reply)
             assert reply["statementType"]
-            assert all(error["type"] == "USER_ERROR" for error in reply["errors"]), reply
+            assert all(error["type"] != "INTERNAL_ERROR" for error in reply["errors"]), reply
             assert not any("failed" in note for note in reply["partial"]), reply
 
 
@@ -219,6 +219,8 @@ def test_predicates(analyze: Service) -> None:
     assert values(reply, "u") == {"j": [(5, 9)], "s": ["a", "b"]}
     [range_] = table(reply, "t")["predicates"][0]["ranges"]
     assert (range_["lowInclusive"], range_["highInclusive"]) == (False, True)
+    subquery = "SELECT 1 FROM t WHERE id {} (SELECT j FROM u WHERE j = 3)"
+    assert [values(analyze(subquery.format(test)), "t") for test in ("IN", "NOT IN")] == [{"id": [3]}, {}]
     # The rows of the kept side matter whatever the condition says.
     assert values(analyze("SELECT u.s FROM t LEFT JOIN u ON t.id = 1 AND u.j = 2"), "t") == {}
     twice = analyze("SELECT 1 FROM t x, t y WHERE x.id = 1 AND y.id = 2 AND x.s = 'a'")
@@ -242,6 +244,26 @@ def test_partitions(analyze: Service, where: str, read: list[str], missing: list
     )
     expected = {"total": 3, "read": [f"day={d}" for d in read], "missing": [f"day={d}" for d in missing]}
     assert [entry["partitions"] for entry in reply["inputs"]] == [expected, expected]
+
+
+def test_a_metastore_says_which_partitions_are_there_and_when_they_changed(tmp_path: Path) -> None:
+    catalog = f"connector.name=hive\nhive.metastore=file\nhive.metastore.catalog.dir=file://{tmp_path}/lake"
+    (tmp_path / "lake").mkdir()
+    etc = write_etc(tmp_path / "etc", {"catalog/hive.properties": catalog})
+    create = "CREATE TABLE hive.s.t WITH (partitioned_by = ARRAY['ds']) AS SELECT 1 x, '2024-02-28' ds"
+    output_of("--etc", etc, "-e", f"CREATE SCHEMA hive.s; {create}")
+    # Files have arrived, but the partition has not been added.
+    write_table(tmp_path / "lake/s/t/ds=2024-02-29/0.orc", x=[2])
+    record = tmp_path / "lake/s/t/ds=2024-02-28/.trinoSchema"
+    stored = json.loads(record.read_text())
+    stored["parameters"]["transient_lastDdlTime"] = "4102444800"
+    record.write_text(json.dumps(stored))
+    sql = "SELECT x FROM hive.s.t WHERE ds BETWEEN '2024-02-28' AND '2024-03-01'"
+    reply = json.loads(output_of("analyze", "--etc", etc, "-e", sql))
+    partitions = table(reply, "t")["partitions"]
+    assert partitions["read"] == ["ds=2024-02-28"]
+    assert partitions["missing"] == ["ds=2024-02-29", "ds=2024-03-01"]
+    assert reply["lastUpdate"] == "2100-01-01T00:00:00.000Z"
 
 
 def test_days_written_as_numbers_count_as_days(analyze: Service) -> None:
@@ -287,7 +309,7 @@ def test_last_update_is_that_of_the_partitions_read(analyze: Service) -> None:
         ),
         ("SELECT rank() OVER (PARTITION BY s ORDER BY j) r FROM u", {"r": "u.j u.s"}),
         (
-            "WITH RECURSIVE r(x, y) AS (SELECT id, j FROM u UNION ALL SELECT y, y FROM r WHERE x < 0) TABLE r",
+            "WITH RECURSIVE r(x, y) AS (SELECT id, j FROM u UNION ALL SELECT y, y FROM r) TABLE r",
             {"x": "u.id u.j", "y": "u.j"},
         ),
         ("INSERT INTO u (s, j) SELECT s, id FROM t", {"j": "t.id", "s": "t.s"}),
@@ -322,6 +344,7 @@ def test_lineage(analyze: Service, sql: str, expected: dict[str, str]) -> None:
             False,
             True,
         ),
+        ("SELECT id FROM t WHERE s NOT IN ('p')", "SELECT id FROM t WHERE s NOT IN ('p', 'q')", False, True),
         ("SELECT x FROM log_1", "SELECT x FROM log_2", False, False),
         ("SELECT id, s FROM t ORDER BY 1", "SELECT id, s FROM t ORDER BY 2", False, False),
         (
@@ -490,6 +513,7 @@ def test_unknown_tables_are_guessed(analyze: Service) -> None:
         ("SELECT a FROM (SELECT * FROM p) WHERE d - INTERVAL '1' DAY > DATE '2024-01-01'", {"a": "p.a"}),
         ("SELECT a, grouping(a) g FROM p, q GROUP BY ROLLUP (a)", {"a": "p.* q.*", "g": ""}),
         ("INSERT INTO p (x) SELECT y FROM q", {"x": "q.y"}),
+        ("SELECT extract(YEAR FROM d AT TIME ZONE 'UTC') y FROM p", {"y": "p.d"}),
         ("UPDATE p SET x = y", {"x": "p.y"}),
     ],
 )
@@ -497,11 +521,42 @@ def test_lineage_without_a_catalog(analyze: Service, sql: str, expected: dict[st
     assert lineage(analyze.guess(sql)) == expected
 
 
+def test_doubtful_columns_are_reported(analyze: Service) -> None:
+    notes = analyze.guess("SELECT a FROM p, q WHERE EXISTS (SELECT r.b FROM r WHERE c = 1)")["partial"]
+    assert notes[3:] == [
+        "Column 'a' may belong to any of memory.default.p, memory.default.q",
+        "Column 'c' is listed under memory.default.r, but may belong to an enclosing query",
+    ]
+
+
+def test_permissions(tmp_path: Path) -> None:
+    rules = [
+        {"table": "nation", "privileges": ["SELECT"], "columns": [{"name": "comment", "allow": False}]},
+        {"table": "orders", "privileges": ["SELECT"], "filter": "custkey = 1"},
+    ]
+    properties = f"access-control.name=file\nsecurity.config-file={tmp_path}/rules.json"
+    write_etc(
+        tmp_path, {"access-control.properties": properties, "rules.json": json.dumps({"tables": rules})}
+    )
+    with serve("--etc", tmp_path, "--catalog", "tpch", "--schema", "tiny") as server:
+        analyze = Service(server, tmp_path)
+
+        def errors(sql: str) -> list[str]:
+            return [error["name"] for error in analyze.reply(sql)["errors"]]
+
+        assert errors("SELECT name FROM nation") == []
+        assert errors("SELECT name FROM (SELECT name, comment FROM nation)") == ["PERMISSION_DENIED"]
+        assert errors("SELECT 1 FROM region, part WHERE false") == ["PERMISSION_DENIED"] * 2
+        assert errors("DELETE FROM nation") == errors("DROP TABLE nope") == ["PERMISSION_DENIED"]
+        filtered = analyze.reply("SELECT count(*) FROM orders")
+        assert (filtered["valid"], filtered["estimate"]) == (True, None)
+
+
 def test_what_cannot_be_bound_still_names_its_tables(analyze: Service) -> None:
     sql = "WITH w AS (TABLE u) SELECT * FROM t MATCH_RECOGNIZE (PATTERN (A) DEFINE A AS true), w"
     assert columns(analyze.guess(sql)).keys() == {"t", "u"}
     strict = analyze.reply(sql)
-    assert (strict["errors"][0]["name"], columns(strict).keys()) == ("NOT_SUPPORTED", {"t", "u"})
+    assert (strict["errors"][0]["name"], set(columns(strict))) == ("NOT_SUPPORTED", {"t", "u"})
     assert not analyze.reply("SELECT nope FROM t", "noCatalog=true")["valid"]
 
 

@@ -80,6 +80,11 @@ PlanHash ExprHasher::ofTree(const ExprPtr& expr) {
 PlanHash ExprHasher::ofNode(const Expr& expr, std::vector<PlanHash> arguments) const {
   switch (expr.kind) {
     case ExprKind::kCompare:
+      // As the NOT IN of one value.
+      if (expr.comparison == Comparison::kNotEqual) {
+        const PlanHash equal[] = {comparisonHash(Comparison::kEqual, arguments[0], arguments[1])};
+        return hashParts(ExprKind::kNot, of(expr.type), hashList(equal));
+      }
       return comparisonHash(expr.comparison, arguments[0], arguments[1]);
     case ExprKind::kAnd:
     case ExprKind::kOr:
