@@ -85,7 +85,8 @@ TEST(Fingerprint, TellsTheSidesOfASelfJoinApart) {
 
 // Six tables in a ring look locally like two rings of three.
 TEST(Fingerprint, FindsOneFormForAnyOrderOfASymmetricJoin) {
-  std::mt19937 random(7);
+  std::seed_seq seed{7};
+  std::mt19937 random(seed);
   const auto spellings = [&](const std::vector<int>& next) {
     Spellings all;
     std::vector<int> order = {0, 1, 2, 3, 4, 5};
@@ -147,8 +148,7 @@ TEST(Fingerprint, SeesEverythingThatChangesAnAnswer) {
            "SELECT name FROM region GROUP BY CUBE (name, comment)",
            "SELECT name FROM region WHERE regionkey IN (SELECT nationkey FROM nation)",
            "SELECT name FROM region WHERE regionkey NOT IN (SELECT nationkey FROM nation)",
-           "SELECT name FROM region WHERE NOT EXISTS (SELECT 1 FROM nation WHERE nationkey = "
-           "region.regionkey)",
+           "SELECT name FROM region WHERE NOT EXISTS (SELECT 1 FROM nation WHERE name < region.name)",
            "SELECT x FROM UNNEST(ARRAY[1], ARRAY[2]) t(x, y)",
            "SELECT y FROM UNNEST(ARRAY[1], ARRAY[2]) t(x, y)",
            "SELECT rand(), rand() FROM region",
