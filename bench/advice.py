@@ -180,9 +180,8 @@ def _time_long_log(warehouse: Warehouse) -> bool:
         summary = process.stdout.read().decode().partition("\n")[0]
         _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - start
-    print(
-        f"{summary}\n{seconds:.1f} s, {usage.ru_utime + usage.ru_stime:.1f} CPU s, {usage.ru_maxrss >> 10} MiB"
-    )
+    used = usage.ru_utime + usage.ru_stime
+    print(f"{summary}\n{seconds:.1f} s, {used:.1f} CPU s, {usage.ru_maxrss >> 10} MiB", flush=True)
     return status == 0 and seconds < LONG_LOG_SECONDS
 
 

@@ -54,12 +54,12 @@ bool SqlLog::takeStatements(bool atEnd) {
     take(sql);
   }
   if (script.unfinished.empty()) {
-    moveTo(rest.data() + rest.size());
+    moveTo(rest.end());
   } else if (atEnd || script.unfinished.size() > kMaxStatementBytes) {
     if (takeUnclosed(script.unfinished)) return true;
     takeUnterminated(script.unfinished);
   } else {
-    moveTo(script.unfinished.data());
+    moveTo(script.unfinished.begin());
   }
   return false;
 }
@@ -81,17 +81,17 @@ void SqlLog::takeUnterminated(std::string_view sql) {
   const size_t whole = std::ranges::count_if(tried, [](auto line) { return tryToParse(line).has_value(); });
   if (2 * whole <= tried.size() || tryToParse(sql)) lines = {sql};
   for (const std::string_view line : lines) take(trim(line));
-  moveTo(sql.data() + sql.size());
+  moveTo(sql.end());
 }
 
 void SqlLog::take(std::string_view sql) {
-  moveTo(sql.data());
+  moveTo(sql.begin());
   QueryEvent event{.sql = std::string(sql), .catalog = session_.catalog, .schema = session_.schema};
   if (const std::optional<std::string> name = executedName(sql); name && session_.prepared.contains(*name))
     event.preparedSql = session_.prepared[*name];
   visitor_.query(std::move(event), place_);
   applyToSession(sql);
-  moveTo(sql.data() + sql.size());
+  moveTo(sql.end());
 }
 
 void SqlLog::moveTo(const char* position) {

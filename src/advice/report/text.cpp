@@ -16,6 +16,7 @@ std::string onOneLine(std::string_view text) {
 
 void appendRows(std::string& out, const Section& section) {
   std::vector<size_t> widths;
+  widths.reserve(section.headings.size());
   for (const std::string& heading : section.headings) widths.push_back(heading.size());
   for (const std::vector<std::string>& row : section.rows) {
     for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
