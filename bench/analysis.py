@@ -116,7 +116,7 @@ def load(port: int, pid: int, queries: Sequence[str], requests: int) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(prog="./dev bench analysis", description=__doc__)
     parser.add_argument("data", type=Path, help="a folder of Parquet files for each table")
     parser.add_argument("queries", type=Path, help="a folder of .sql files")
     parser.add_argument("--repeats", type=int, default=9)

@@ -7,4 +7,5 @@ dependencies:
   - python-duckdb=1.5
   - pyarrow=25
   - trino-python-client
+  - sqlglot
   - nodejs
