@@ -22,8 +22,9 @@ def modes(study: str, seed: int) -> dict[str, Properties]:
         "errors": {
             "errors": errors,
             "no filters": NO_FILTERS,
-            "same, errors": NO_FILTERS | errors,
-            "same, no re-planning": NO_FILTERS | errors | NO_REPLANNING,
+            "that, errors": NO_FILTERS | errors,
+            "nor re-planning": NO_FILTERS | NO_REPLANNING,
+            "those, errors": NO_FILTERS | NO_REPLANNING | errors,
         },
         "adaptation": {"no re-planning": NO_REPLANNING},
         "subfields": {"no subfields": {"pushdown_subfields_enabled": "false"}},
