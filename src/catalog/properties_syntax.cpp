@@ -38,7 +38,8 @@ char32_t takeCodeUnit(std::string_view& text, std::string_view source) {
   const std::string digits(text.substr(0, 4));
   uint32_t unit = 0;
   if (std::from_chars(digits.data(), digits.data() + digits.size(), unit, 16).ptr - digits.data() != 4) {
-    fail(ErrorCode::kConfigurationInvalid, "{}: \\u needs four hexadecimal digits; write \\\\ for a backslash", source);
+    fail(ErrorCode::kConfigurationInvalid,
+         "{}: \\u needs four hexadecimal digits; write \\\\ for a backslash", source);
   }
   text.remove_prefix(4);
   return unit;

@@ -1,10 +1,10 @@
 #include "cli/shell.h"
 
 #include "base/text.h"
+#include "base/text_parts.h"
 #include "cli/file_io.h"
 #include "cli/line_editor.h"
 #include "cli/terminal_text.h"
-#include "base/text_parts.h"
 #include "sql/parser.h"
 
 namespace rubato {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "cli/terminal_text.h"
 #include "base/text_parts.h"
+#include "cli/terminal_text.h"
 #include "engine/value_display.h"
 
 namespace rubato {

@@ -24,7 +24,8 @@ ScanSpec specOf(const Scan& scan, const Layout& output) {
 
 void pushScan(const Scan& scan, const Layout& output, QueryContext& query, BatchOperator& next) {
   const std::unique_ptr<TableScan> splits =
-      query.scanWatcher() ? query.scanWatcher()->scan(scan.table, specOf(scan, output)) : static_cast<const ConnectorTable&>(*scan.table).scan(specOf(scan, output), query);
+      query.scanWatcher() ? query.scanWatcher()->scan(scan.table, specOf(scan, output))
+                          : static_cast<const ConnectorTable&>(*scan.table).scan(specOf(scan, output), query);
   QueryProgress& progress = query.progress();
   progress.totalSplits += splits->splitCount();
   PerWorker<SplitReader> readers(query, [&] { return splits->makeReader(); });

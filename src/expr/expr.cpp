@@ -18,7 +18,8 @@ bool ordersNestedValues(const Expr& expr) {
 bool dividesSafely(const Expr& expr) {
   if (!expr.isOperator(Operator::kDivide) && !expr.isOperator(Operator::kModulus)) return false;
   const Expr& divisor = *expr.arguments[1];
-  const bool roomy = expr.type.isInteger() || (expr.type.is(TypeKind::kDecimal) && expr.type.precision() < 38);
+  const bool roomy =
+      expr.type.isInteger() || (expr.type.is(TypeKind::kDecimal) && expr.type.precision() < 38);
   return roomy && divisor.is(ExprKind::kLiteral) && !divisor.value.isNull() && divisor.value.asInt128() > 0;
 }
 
@@ -30,7 +31,8 @@ ExprPtr finish(Expr expr) {
   if (expr.function) expr.hash = mix(expr.hash, std::hash<std::string>()(expr.function->name));
   for (const Lambda& lambda : expr.lambdas) expr.hash = mix(expr.hash, lambda.body->hash);
   expr.deterministic = !expr.function || expr.function->deterministic;
-  expr.canFail = (expr.function && expr.function->canFail && !dividesSafely(expr)) || ordersNestedValues(expr);
+  expr.canFail =
+      (expr.function && expr.function->canFail && !dividesSafely(expr)) || ordersNestedValues(expr);
   for (const ExprPtr& argument : expr.arguments) {
     expr.hash = mix(expr.hash, argument->hash);
     expr.deterministic &= argument->deterministic;

@@ -101,8 +101,7 @@ Written decompressFrames(Input input, Output output, Written (*decompressBlock)(
       if (input.size() < 4) return {};
       const size_t blockSize = takeBigEndian32(input);
       if (blockSize > input.size()) return {};
-      const Written written =
-          decompressBlock(input.first(blockSize), output.first(frameEnd).subspan(size));
+      const Written written = decompressBlock(input.first(blockSize), output.first(frameEnd).subspan(size));
       if (!written) return {};
       input = input.subspan(blockSize);
       size += *written;
@@ -131,9 +130,16 @@ struct Decompressor {
 
 // In the order of Codec.
 constexpr Decompressor kDecompressors[] = {
-    {"uncompressed", copy},       {"Snappy", decompressSnappy}, {"zlib", inflateRaw},
-    {"gzip", decompressGzip},     {"Zstd", decompressZstd},     {"LZ4", decompressLz4Block},
-    {"LZ4", decompressHadoop<decompressLz4Block>}, {"Brotli", decompressBrotli}, {"LZO", decompressLzo}, {"LZO", decompressHadoop<decompressLzo>},
+    {"uncompressed", copy},
+    {"Snappy", decompressSnappy},
+    {"zlib", inflateRaw},
+    {"gzip", decompressGzip},
+    {"Zstd", decompressZstd},
+    {"LZ4", decompressLz4Block},
+    {"LZ4", decompressHadoop<decompressLz4Block>},
+    {"Brotli", decompressBrotli},
+    {"LZO", decompressLzo},
+    {"LZO", decompressHadoop<decompressLzo>},
 };
 
 }  // namespace

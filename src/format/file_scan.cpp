@@ -78,7 +78,8 @@ struct ScanPlan {
       : spec(std::move(scanSpec)),
         query(context),
         pruner(spec),
-        splits(cutSplits(candidateGroups(files, pruner, query.progress()), spec.forSample ? 1 : query.workers())) {
+        splits(cutSplits(candidateGroups(files, pruner, query.progress()),
+                         spec.forSample ? 1 : query.workers())) {
     for (const Split& split : splits) readAhead.addSplit(*split.file, split.group);
   }
 

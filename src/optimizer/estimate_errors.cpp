@@ -15,7 +15,8 @@ uint64_t keyOfConjuncts(std::span<const ExprPtr> conjuncts) {
   uint64_t key = 0;
   for (const ExprPtr& conjunct : conjuncts) {
     // Not the expression's hash, which is not the same in every process.
-    if (!conjunct->is(ExprKind::kInKeySet)) forEachColumn(*conjunct, [&](const Column& one) { key += factKey(one.id); });
+    if (!conjunct->is(ExprKind::kInKeySet))
+      forEachColumn(*conjunct, [&](const Column& one) { key += factKey(one.id); });
   }
   return key;
 }
@@ -47,7 +48,8 @@ double EstimateErrors::distort(double estimate, uint64_t key) const {
 
 bool EstimateErrors::isExact(const Plan& plan) {
   if (plan.as<Project>() || plan.as<Sort>() || plan.as<Window>()) return isExact(*plan.input());
-  return plan.as<Materialized>() || plan.as<Values>() || (plan.as<Aggregate>() && plan.as<Aggregate>()->keys.empty());
+  return plan.as<Materialized>() || plan.as<Values>() ||
+         (plan.as<Aggregate>() && plan.as<Aggregate>()->keys.empty());
 }
 
 }  // namespace rubato

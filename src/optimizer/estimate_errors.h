@@ -6,7 +6,8 @@
 
 namespace rubato {
 
-// Makes estimates wrong on purpose, to test that plans recover: each by a factor of its own from 1/1000 to 1000.
+// Makes estimates wrong on purpose, to test that plans recover: each by a factor of its own from 1/1000 to
+// 1000.
 class EstimateErrors {
  public:
   explicit EstimateErrors(uint32_t seed) : seed_(seed) {}

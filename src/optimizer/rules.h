@@ -71,7 +71,7 @@ PlanPtr pruneColumns(const PlanPtr& plan, const Columns& wanted, Narrowing narro
 #define RUBATO_PASS_STEPS(X)                       \
   X(kPushDownFilter, "push_down_filter")           \
   X(kInferPredicates, "infer_predicates")          \
-  X(kPushDownSubfields, "push_down_subfields") \
+  X(kPushDownSubfields, "push_down_subfields")     \
   X(kDeriveFromOr, "derive_from_or")               \
   X(kOuterJoinToInner, "outer_join_to_inner")      \
   X(kLeftJoinToAnti, "left_join_to_anti")          \

@@ -36,7 +36,8 @@ struct ColumnStatistics {
   double distinct = 1;
   // Both counts are just upper bounds, from the rows and the range.
   bool guessed = true;
-  // Its values are picked from a wider range, so they set no bound on those of a column that it is joined with.
+  // Its values are picked from a wider range, so they set no bound on those of a column that it is joined
+  // with.
   bool selection = false;
   // Whether its sample has been asked: see measured().
   bool isMeasured = false;

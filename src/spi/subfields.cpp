@@ -10,7 +10,8 @@ namespace {
 
 std::string elementSuffix(const Subfields& parts) {
   if (parts.everyElement) return "[*]";
-  if (parts.keys.empty()) return parts.firstElements == 1 ? "[1]" : fmt::format("[..{}]", parts.firstElements);
+  if (parts.keys.empty())
+    return parts.firstElements == 1 ? "[1]" : fmt::format("[..{}]", parts.firstElements);
   std::string keys;
   for (const Value& key : parts.keys) {
     keys += keys.empty() ? "[" : ", ";

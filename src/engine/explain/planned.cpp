@@ -74,8 +74,7 @@ class PlannedTree {
 
 ShownPlan showPlanned(const PlanPtr& plan, const Destination& destination, bool distributed,
                       const PlanIds& ids, const OptimizerSettings& settings, StatementHistory* history) {
-  return PlannedTree(distributed, ids, settings, history)
-      .show(sketchPlan(plan, settings), destination);
+  return PlannedTree(distributed, ids, settings, history).show(sketchPlan(plan, settings), destination);
 }
 
 }  // namespace rubato::explain

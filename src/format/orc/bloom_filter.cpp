@@ -57,7 +57,8 @@ std::optional<uint64_t> hashOf(const Value& value, const Writer& writer, StreamK
   if (type.is(TypeKind::kVarchar)) {
     // The older stream has text in whatever character set the writer's machine used.
     const bool isAscii = std::ranges::all_of(value.asString(), [](char c) { return (c & 0x80) == 0; });
-    return isAscii || kind == StreamKind::kBloomFilter ? std::optional(hashBytes(value.asString())) : std::nullopt;
+    return isAscii || kind == StreamKind::kBloomFilter ? std::optional(hashBytes(value.asString()))
+                                                       : std::nullopt;
   }
   if (hashesNumbersWrongly(writer)) return std::nullopt;
   if (type.is(TypeKind::kDouble) && value.asDouble() != 0 && !std::isnan(value.asDouble())) {
@@ -106,7 +107,8 @@ std::vector<RowRange> rowGroupsWithout(OpenStripe& stripe, uint32_t id, std::spa
   constexpr uint64_t kLastKnownEncoding = 1;
   const ColumnLayout& layout = stripe.footer().columns[id];
   const uint64_t stride = stripe.tail().rowIndexStride;
-  const StreamKind kind = layout.has(StreamKind::kBloomFilter) ? StreamKind::kBloomFilter : StreamKind::kOldBloomFilter;
+  const StreamKind kind =
+      layout.has(StreamKind::kBloomFilter) ? StreamKind::kBloomFilter : StreamKind::kOldBloomFilter;
   if (stride == 0 || !layout.has(kind) || layout.bloomEncoding > kLastKnownEncoding) return {};
   std::vector<uint64_t> hashes;
   for (const Value& value : values) {

@@ -126,7 +126,8 @@ void indexStripeStatistics(FileTail& tail) {
       const Bytes column = columns.bytes();
       ranges.push_back({static_cast<uint64_t>(column.data() - tail.statistics.data()), column.size()});
     }
-    matches = ranges.size() == tail.schema.nodes.size() && tail.stripeStatistics.size() <= tail.stripes.size();
+    matches =
+        ranges.size() == tail.schema.nodes.size() && tail.stripeStatistics.size() <= tail.stripes.size();
   }
   if (!matches || tail.stripeStatistics.size() != tail.stripes.size()) tail.stripeStatistics.clear();
 }

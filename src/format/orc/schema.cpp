@@ -134,7 +134,8 @@ Type nestedType(const TypeMessage& message, const std::vector<SchemaNode>& nodes
 }
 
 // Returns the height of the node, whose children have been made.
-uint32_t link(uint32_t id, const TypeMessage& message, std::vector<SchemaNode>& nodes, std::vector<uint32_t>& heights) {
+uint32_t link(uint32_t id, const TypeMessage& message, std::vector<SchemaNode>& nodes,
+              std::vector<uint32_t>& heights) {
   constexpr uint32_t kAdopted = UINT32_MAX;
   const bool isStruct = message.kind == OrcType::kStruct;
   if (isStruct && message.names.size() != message.children.size()) {
@@ -143,7 +144,8 @@ uint32_t link(uint32_t id, const TypeMessage& message, std::vector<SchemaNode>& 
   uint32_t height = 0;
   for (size_t i = 0; i < message.children.size(); ++i) {
     const uint64_t child = message.children[i];
-    if (child <= id || child >= nodes.size() || heights[child] == kAdopted) damaged("its schema is not a tree");
+    if (child <= id || child >= nodes.size() || heights[child] == kAdopted)
+      damaged("its schema is not a tree");
     height = std::max(height, std::exchange(heights[child], kAdopted) + 1);
     nodes[child].parent = id;
     if (isStruct) nodes[child].name = message.names[i];

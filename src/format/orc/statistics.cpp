@@ -110,7 +110,8 @@ Bounds timestampBounds(Bytes message, const Type& type, bool inUtc) {
 }
 
 // Writers differ on the padding of char, and varbinary has no bounds.
-Bounds boundsOf(std::span<const Bytes> parts, const Type& type, uint64_t values, const Writer& writer, bool inUtc) {
+Bounds boundsOf(std::span<const Bytes> parts, const Type& type, uint64_t values, const Writer& writer,
+                bool inUtc) {
   if (type.isInteger()) return integerBounds(parts[2], type);
   if (type.isFloating()) return floatingBounds(parts[3], type);
   if (type.is(TypeKind::kVarchar)) return stringBounds(parts[4], type);

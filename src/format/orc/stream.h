@@ -5,8 +5,8 @@
 
 #include "base/buffer.h"
 #include "format/codec.h"
-#include "storage/input_file.h"
 #include "format/orc/proto.h"
+#include "storage/input_file.h"
 
 namespace rubato::orc {
 
@@ -24,7 +24,8 @@ struct FileRange {
 // What the row index records for one row group. Each stream and decoder of a column takes its part in turn.
 class SeekPositions {
  public:
-  explicit SeekPositions(std::span<const uint64_t> positions, uint64_t group = 0) : rest_(positions), group_(group) {}
+  explicit SeekPositions(std::span<const uint64_t> positions, uint64_t group = 0)
+      : rest_(positions), group_(group) {}
 
   // The columns inside this one look up their own positions by it.
   uint64_t group() const { return group_; }

@@ -75,7 +75,9 @@ class TimestampReader final : public FlatValueReader {
 
 }  // namespace
 
-bool isUtc(std::string_view timeZone) { return timeZone == "UTC" || timeZone == "GMT" || timeZone == "Etc/UTC"; }
+bool isUtc(std::string_view timeZone) {
+  return timeZone == "UTC" || timeZone == "GMT" || timeZone == "Etc/UTC";
+}
 
 ZoneId findWriterZone(const std::string& name) {
   const std::optional<ZoneId> zone = isUtc(name) ? kUtcZone : findZone(name);

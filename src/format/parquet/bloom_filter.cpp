@@ -28,7 +28,8 @@ std::string bigEndian(Int128 value, size_t width) {
 
 // The bytes that a writer hashes. Nothing for a value that may be stored in several ways.
 std::optional<std::string> storedBytes(const FileColumn& column, const Value& value) {
-  if (column.type.isFloating() && (value.asDouble() == 0 || std::isnan(value.asDouble()))) return std::nullopt;
+  if (column.type.isFloating() && (value.asDouble() == 0 || std::isnan(value.asDouble())))
+    return std::nullopt;
   switch (column.conversion) {
     case Conversion::kSame:
       if (column.stored == StoredType::kBoolean) return std::nullopt;
@@ -61,7 +62,8 @@ std::optional<std::string> storedBytes(const FileColumn& column, const Value& va
 std::optional<FileRange> locateBlocks(const InputFile& file, uint64_t offset) {
   constexpr uint64_t kMaxHeaderBytes = 64;
   require(offset < file.size(), "a Bloom filter lies outside the file");
-  const PodVector<uint8_t> header = readMetadata(file, {offset, std::min(kMaxHeaderBytes, file.size() - offset)});
+  const PodVector<uint8_t> header =
+      readMetadata(file, {offset, std::min(kMaxHeaderBytes, file.size() - offset)});
   ThriftReader in(header);
   uint64_t size = 0;
   int usualChoices = 0;

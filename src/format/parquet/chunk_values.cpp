@@ -49,7 +49,8 @@ void ChunkValues::readDictionary() {
   dictionarySize_ = header.values;
   ValueSink sink(column_, dictionarySize_);
   if (dictionarySize_ > 0) {
-    makeValueDecoder(column_, ValueEncoding::kPlain, std::move(body))->read({nullptr, 0, dictionarySize_}, sink);
+    makeValueDecoder(column_, ValueEncoding::kPlain, std::move(body))
+        ->read({nullptr, 0, dictionarySize_}, sink);
   }
   dictionary_ = sink.finish();
   if (expectsNulls_) addNullEntry();
@@ -110,8 +111,8 @@ VectorPtr ChunkValues::finish(Output& output) {
   return Vector::dictionary(dictionary_, std::move(output.codes), output.rows);
 }
 
-Wanted ValueLocator::locate(const Wanted& slots, const uint8_t* levels, uint8_t valueLevel, uint64_t firstValue,
-                            uint8_t* nulls) {
+Wanted ValueLocator::locate(const Wanted& slots, const uint8_t* levels, uint8_t valueLevel,
+                            uint64_t firstValue, uint8_t* nulls) {
   const uint8_t* present = levels;
   if (valueLevel > 1) {
     const size_t span = slots.end() - slots[0];

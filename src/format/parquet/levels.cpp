@@ -31,7 +31,8 @@ HWY_INLINE uint64_t slotBits(LevelSpan span, size_t at, SlotTest test) {
 
 size_t countLevels(const uint8_t* levels, size_t count, uint8_t least) {
   size_t total = 0;
-  for (size_t at = 0; at < count; at += 64) total += hwy::PopCount(bitsAtLeast(levels + at, count - at, least));
+  for (size_t at = 0; at < count; at += 64)
+    total += hwy::PopCount(bitsAtLeast(levels + at, count - at, least));
   return total;
 }
 

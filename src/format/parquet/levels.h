@@ -19,7 +19,8 @@ class LevelDecoder {
   void read(size_t count, uint8_t* out);
 
  private:
-  LevelDecoder(const PageHeader& header, ValueEncoding encoding, Bytes apart, PageBody& body, uint8_t greatest);
+  LevelDecoder(const PageHeader& header, ValueEncoding encoding, Bytes apart, PageBody& body,
+               uint8_t greatest);
 
   HybridDecoder runs_;
   // In place of runs, for the deprecated BIT_PACKED encoding.

@@ -3,9 +3,9 @@
 #include <optional>
 
 #include "base/buffer.h"
-#include "storage/input_file.h"
 #include "format/parquet/metadata.h"
 #include "format/snappy.h"
+#include "storage/input_file.h"
 
 namespace rubato::parquet {
 
@@ -15,7 +15,8 @@ class PageBody {
  public:
   PageBody() = default;
   // `stored` holds the page as it is in the file, and `owner` holds `bytes`.
-  PageBody(BufferPtr stored, BufferPtr owner, Bytes bytes, std::optional<SnappyDecoder> decoder = std::nullopt)
+  PageBody(BufferPtr stored, BufferPtr owner, Bytes bytes,
+           std::optional<SnappyDecoder> decoder = std::nullopt)
       : stored_(std::move(stored)), owner_(std::move(owner)), bytes_(bytes), decoder_(decoder) {}
 
   size_t size() const { return bytes_.size(); }

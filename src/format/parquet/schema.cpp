@@ -54,7 +54,8 @@ Mapping mapInt64(const Annotation& annotation) {
     case Kind::kTime:
       return hasUnit ? Mapping{Type::time(annotation.precision), Conversion::kTime} : Mapping{};
     case Kind::kInstant:
-      return hasUnit ? Mapping{Type::timestampWithZone(annotation.precision), Conversion::kInstant} : Mapping{};
+      return hasUnit ? Mapping{Type::timestampWithZone(annotation.precision), Conversion::kInstant}
+                     : Mapping{};
     case Kind::kTimestamp:
       if (annotation.precision == 3) return {Type::timestamp(3), Conversion::kMilliseconds};
       if (annotation.precision == 6) return {Type::timestamp(6)};
@@ -259,7 +260,8 @@ FileSchema interpretSchema(std::span<const SchemaElement> elements) {
     }
     std::optional<FileColumn> column =
         ColumnInterpreter(elements.subspan(top, next - top), firstLeaf, schema).run();
-    schema.nodes[index] = std::move(column).value_or(FileColumn{.name = elements[top].name, .problem = kTooDeep});
+    schema.nodes[index] =
+        std::move(column).value_or(FileColumn{.name = elements[top].name, .problem = kTooDeep});
   }
   require(next == elements.size(), "the schema is more than one tree");
   return schema;

@@ -3,8 +3,8 @@
 #include <string_view>
 #include <vector>
 
-#include "format/parquet/metadata.h"
 #include "base/int128.h"
+#include "format/parquet/metadata.h"
 #include "type/session_time.h"
 #include "type/type.h"
 
@@ -25,7 +25,7 @@ enum class Conversion : uint8_t {
   kTime,
   kInt96,
   kUuid,
-  kNothing,  // the column is always NULL
+  kNothing,    // the column is always NULL
   kBigEndian,  // a decimal in bytes
   kString,
 };

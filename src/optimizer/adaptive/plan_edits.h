@@ -6,7 +6,8 @@
 namespace rubato {
 
 // With the result in place of the stage. A join that it leaves without rows goes, and its other side with it.
-PlanPtr withResult(const PlanPtr& plan, const PlanPtr& stage, const std::shared_ptr<const StageResult>& result);
+PlanPtr withResult(const PlanPtr& plan, const PlanPtr& stage,
+                   const std::shared_ptr<const StageResult>& result);
 
 bool canSwapSides(const Join& join);
 // Swaps the sides of each join whose right side looks much larger than its left.

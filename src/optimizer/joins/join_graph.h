@@ -25,7 +25,8 @@ struct JoinRelation {
   RelationSet keyNeighbors;
 };
 
-// Joins that may be done in any order: the relations, in their written order, and the predicates between them.
+// Joins that may be done in any order: the relations, in their written order, and the predicates between
+// them.
 class JoinGraph {
  public:
   struct Predicate {

@@ -71,7 +71,8 @@ class JoinRewriter {
     const JoinSizes sizes(graph, estimator_, context_.settings().history);
     // A join's key is then a column of its largest table, which most often streams.
     graph.preferKeysOf([&](const JoinGraph::KeyMember& member) {
-      return estimator_.statistics(graph.relations()[member.relation].plan).of(member.column.id).sourceRows; });
+      return estimator_.statistics(graph.relations()[member.relation].plan).of(member.column.id).sourceRows;
+    });
     JoinTrees trees(graph, sizes, context_.settings().dynamicFiltering);
     const JoinSearchResult found = searchJoinTrees(trees);
     context_.fired(found.exhaustive ? step::kOrderJoinsExactly : step::kOrderJoinsGreedily);
@@ -81,8 +82,8 @@ class JoinRewriter {
   JoinedPart planOf(const JoinGraph& graph, const JoinTree& tree) {
     if (tree.relation) return {tree.relation->plan, tree.set};
     if (tree.buildsFirst && tree.second->attachment()) context_.fired(step::kBuildPreservedSide);
-    return joinParts(graph, planOf(graph, *tree.first), planOf(graph, *tree.second), tree.second->attachment(),
-                     tree.buildsFirst);
+    return joinParts(graph, planOf(graph, *tree.first), planOf(graph, *tree.second),
+                     tree.second->attachment(), tree.buildsFirst);
   }
 
   RuleContext& context_;

@@ -1,6 +1,6 @@
 // Three searches, which share their trees. A greedy one gives a first tree and sets the budget. Within that,
-// all connected pairs of sets are tried (DPccp, by Moerkotte and Neumann). Beyond it, the relations are put in
-// a few orders and all trees over neighbours in each are tried (linearized DP, by Neumann and Radke).
+// all connected pairs of sets are tried (DPccp, by Moerkotte and Neumann). Beyond it, the relations are put
+// in a few orders and all trees over neighbours in each are tried (linearized DP, by Neumann and Radke).
 #include "optimizer/joins/join_search.h"
 
 #include <algorithm>
@@ -52,7 +52,9 @@ class GreedySearch {
   }
 
   size_t smallest() const {
-    const auto size = [](const JoinTree* tree) { return !tree || tree->attachment() ? JoinTree::kImpossible : tree->rows; };
+    const auto size = [](const JoinTree* tree) {
+      return !tree || tree->attachment() ? JoinTree::kImpossible : tree->rows;
+    };
     return std::ranges::min_element(open_, {}, size) - open_.begin();
   }
 
@@ -89,7 +91,8 @@ class ConnectedPairs {
     return all;
   }
 
-  // Visits the set and each connected one that adds none of the excluded relations, until `visit` says to stop.
+  // Visits the set and each connected one that adds none of the excluded relations, until `visit` says to
+  // stop.
   bool grow(uint64_t set, uint64_t excluded, FunctionRef<bool(uint64_t)> visit) const {
     if (!visit(set)) return false;
     const uint64_t next = neighborsOf(set) & ~excluded;
@@ -165,7 +168,8 @@ void tryIntervals(JoinTrees& trees, const Order& order) {
 
 bool hasCrossJoin(const JoinTree& tree) {
   if (tree.relation) return false;
-  return !JoinTrees::canJoin(*tree.first, *tree.second, false) || hasCrossJoin(*tree.first) || hasCrossJoin(*tree.second);
+  return !JoinTrees::canJoin(*tree.first, *tree.second, false) || hasCrossJoin(*tree.first) ||
+         hasCrossJoin(*tree.second);
 }
 
 void listLeaves(const JoinTree& tree, Order& order) {
@@ -199,7 +203,8 @@ void tryLinearOrders(JoinTrees& trees, const JoinTree& greedy, size_t budget) {
   listLeaves(greedy, order);
   tryIntervals(trees, order);
   Order starts;
-  std::ranges::copy_if(order, std::back_inserter(starts), [&](size_t i) { return !trees.leaf(i).attachment(); });
+  std::ranges::copy_if(order, std::back_inserter(starts),
+                       [&](size_t i) { return !trees.leaf(i).attachment(); });
   std::ranges::sort(starts, {}, [&](size_t i) { return std::pair(trees.leaf(i).rows, i); });
   // Finding an order and trying it take about the same.
   starts.resize(std::min(starts.size(), 3 * budget / (count * count * count)));
@@ -212,7 +217,8 @@ JoinSearchResult searchJoinTrees(JoinTrees& trees) {
   // Later searches improve it in place.
   const JoinTree* tree = GreedySearch(trees).run();
   if (trees.relations() <= 2) return {tree, true};
-  const auto budget = static_cast<size_t>(std::clamp(tree->cost / kCostPerBudget, kLeastBudget, kGreatestBudget));
+  const auto budget =
+      static_cast<size_t>(std::clamp(tree->cost / kCostPerBudget, kLeastBudget, kGreatestBudget));
   const bool exhaustive = tryConnectedPairs(trees, budget);
   if (exhaustive && !hasCrossJoin(*tree)) return {tree, true};
   if (trees.relations() <= kMaxLinearizedRelations) tryLinearOrders(trees, *tree, budget);

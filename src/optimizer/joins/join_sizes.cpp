@@ -33,7 +33,9 @@ JoinSizes::JoinSizes(const JoinGraph& graph, Estimator& estimator, PlanHistory* 
   }
   for (const auto& [expr, set, equality] : graph.predicates()) {
     if (equality) {
-      const auto member = [&](const ExprPtr& value) { return Member{graph.relationsOf(value).first(), value}; };
+      const auto member = [&](const ExprPtr& value) {
+        return Member{graph.relationsOf(value).first(), value};
+      };
       addKey({member(equality->left), member(equality->right)}, equality->nullsEqual);
     } else {
       predicates_.emplace_back(set, std::log(std::max(selectivityOf(expr), kMinSelectivity)));
@@ -52,8 +54,9 @@ void JoinSizes::addRelation(const JoinRelation& relation) {
   added.statistics = &estimator_.statistics(relation.plan);
   added.rows = std::max(estimator_.rows(relation.plan), 1.0);
   const auto rowsOf = [&](const PlanPtr& plan) { return std::max(estimator_.statistics(plan).rows, 1.0); };
-  added.logFactor = std::log(relation.attachment ? rowsOf(relation.writtenJoin) / rowsOf(relation.writtenDriver)
-                                                 : rowsOf(relation.plan));
+  added.logFactor =
+      std::log(relation.attachment ? rowsOf(relation.writtenJoin) / rowsOf(relation.writtenDriver)
+                                   : rowsOf(relation.plan));
   if (EstimateErrors* errors = estimator_.errors()) added.errorKey = errors->keyOf(relation.plan);
 }
 
@@ -67,9 +70,11 @@ void JoinSizes::addKey(std::vector<Member> members, bool nullsEqual) {
   bool dense = false;
   for (size_t i = 0; i < members.size(); ++i) {
     Relation& relation = relations_[members[i].relation];
-    const ColumnStatistics& column = keyColumns_.emplace_back(relation.statistics->of(*members[i].value).measured());
+    const ColumnStatistics& column =
+        keyColumns_.emplace_back(relation.statistics->of(*members[i].value).measured());
     for (size_t earlier = 0; earlier < i; ++earlier)
-      relation.links.add(members[earlier].relation, {&column, &keyColumns_[first + earlier], relation.keys, nullsEqual});
+      relation.links.add(members[earlier].relation,
+                         {&column, &keyColumns_[first + earlier], relation.keys, nullsEqual});
     relation.keys += i > 0;
     links_ += i;
     dense |= isDense(column, members[i].value->type);
@@ -83,7 +88,8 @@ double JoinSizes::selectivityOf(const ExprPtr& predicate) const {
   for (const Column& column : columnsOf({&predicate, 1})) {
     const JoinRelation& relation = graph_.relations()[graph_.relationsOf(makeColumn(column)).first()];
     // Marks and padded rows come about in the join.
-    const Statistics& source = estimator_.statistics(relation.attachment ? relation.writtenJoin : relation.plan);
+    const Statistics& source =
+        estimator_.statistics(relation.attachment ? relation.writtenJoin : relation.plan);
     statistics.columns.push_back(source.of(column.id));
     statistics.rows = std::max(statistics.rows, source.rows);
   }
@@ -95,7 +101,8 @@ double JoinSizes::rows(const RelationSet& set) const {
   uint64_t errorKey = 0;
   set.forEach([&](size_t index) {
     const Relation& relation = relations_[index];
-    logRows += relation.logFactor + relation.links.logSelectivity([&](size_t partner) { return set.has(partner); });
+    logRows +=
+        relation.logFactor + relation.links.logSelectivity([&](size_t partner) { return set.has(partner); });
     errorKey += relation.errorKey;
   });
   for (const auto& [relations, logSelectivity] : predicates_) {

@@ -24,7 +24,8 @@ struct JoinTree {
   const JoinRelation* relation = nullptr;
   // Whether that is a finished stage.
   bool stored = false;
-  // If it is a scan: what returning its rows costs, and the most keys with which a runtime filter spares that.
+  // If it is a scan: what returning its rows costs, and the most keys with which a runtime filter spares
+  // that.
   double returnCost = 0;
   double maxFilterKeys = 0;
 
@@ -33,7 +34,9 @@ struct JoinTree {
   const JoinTree* second = nullptr;
   bool buildsFirst = false;
 
-  const Join* attachment() const { return relation && relation->attachment ? &*relation->attachment : nullptr; }
+  const Join* attachment() const {
+    return relation && relation->attachment ? &*relation->attachment : nullptr;
+  }
 };
 
 // The trees that have been tried for one graph, and the cost model that compares them.
@@ -62,7 +65,8 @@ class JoinTrees {
  private:
   size_t slotOf(const RelationSet& set) const;
   JoinTree& add(const JoinTree& tree);
-  double hashJoinCost(const JoinTree& probe, const JoinTree& build, double matches, bool dropsUnmatched) const;
+  double hashJoinCost(const JoinTree& probe, const JoinTree& build, double matches,
+                      bool dropsUnmatched) const;
 
   const JoinSizes& sizes_;
   bool runtimeFilters_;

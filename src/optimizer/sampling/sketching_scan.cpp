@@ -36,7 +36,8 @@ class SketchingScan final : public TableScan {
       if (!batch) scan_.addSplit(sketches_, rows_);
       if (!batch || batch->rows() == 0) return batch;
       rows_ += batch->rows();
-      for (size_t i = 0; i < sketches_.size(); ++i) sketches_[i].add(*flatten(batch->column(scan_.positions_[i])));
+      for (size_t i = 0; i < sketches_.size(); ++i)
+        sketches_[i].add(*flatten(batch->column(scan_.positions_[i])));
       return batch;
     }
 
