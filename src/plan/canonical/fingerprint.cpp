@@ -15,6 +15,7 @@ namespace {
 // Of the whole plan, spent on coloring. After that, equal inputs are colored in the order written, which may
 // tell equal plans apart but never merges others.
 constexpr int kMaxEvaluations = 128;
+constexpr size_t kMaxTriedInputs = 8;
 
 // The inputs of inner joins are numbered as they are met.
 using Colors = std::unordered_map<size_t, PlanHash>;
@@ -364,37 +365,53 @@ class Evaluation {
   int correlationDepth_ = 0;
 };
 
-// Colors each of some tied inputs by the hash that the plan has when that one alone is marked, which tells
-// how the plan uses it. If they are all used alike, any one can go first.
-void colorByUse(const Plan& plan, HashDetail detail, const std::vector<size_t>& tied, Colors& colors) {
+// For each of some tied inputs, the hash that the plan has when that one alone is marked, which tells how
+// the plan uses it.
+std::vector<PlanHash> usesOf(const Plan& plan, HashDetail detail, const std::vector<size_t>& tied,
+                             const Colors& colors) {
   std::vector<PlanHash> uses;
   for (const size_t input : tied) {
     Colors marked = colors;
     marked[input] = hashParts("marked", marked[input]);
     uses.push_back(Evaluation(plan, detail, marked).hash);
   }
-  if (std::ranges::count(uses, uses[0]) == std::ssize(uses)) uses[0] = hashParts("first", uses[0]);
-  for (size_t i = 0; i < tied.size(); ++i) colors[tied[i]] = uses[i];
+  return uses;
 }
 
-}  // namespace
-
-PlanFingerprint fingerprintOf(const Plan& plan, HashDetail detail) {
-  Colors colors;
-  int64_t budget = kMaxEvaluations;
+// Inputs that are used alike need not be interchangeable, as in two rings of different lengths. So the
+// first time, each is tried as the one that goes first, and the least hash wins.
+PlanFingerprint withTiesBroken(const Plan& plan, HashDetail detail, Colors colors, int64_t budget,
+                               bool triesEach) {
   for (uint64_t written = 0;;) {
     const Evaluation evaluation(plan, detail, colors);
     if (evaluation.ties.empty()) return {evaluation.hash, evaluation.deterministic};
     const std::vector<size_t>& tied = evaluation.ties.begin()->second;
     budget -= std::ssize(tied) + 1;
-    if (budget >= 0) {
-      colorByUse(plan, detail, tied, colors);
+    if (budget < 0) {
+      for (const auto& [label, inputs] : evaluation.ties) {
+        for (const size_t input : inputs) colors[input] = hashParts("written", ++written);
+      }
       continue;
     }
-    for (const auto& [label, inputs] : evaluation.ties) {
-      for (const size_t input : inputs) colors[input] = hashParts("written", ++written);
+    const std::vector<PlanHash> uses = usesOf(plan, detail, tied, colors);
+    for (size_t i = 0; i < tied.size(); ++i) colors[tied[i]] = uses[i];
+    if (std::ranges::count(uses, uses[0]) < std::ssize(uses)) continue;
+    std::optional<PlanFingerprint> least;
+    for (const size_t first :
+         std::span(tied).first(triesEach && tied.size() <= kMaxTriedInputs ? tied.size() : 1)) {
+      Colors chosen = colors;
+      chosen[first] = hashParts("first", uses[0]);
+      const PlanFingerprint found = withTiesBroken(plan, detail, std::move(chosen), budget, false);
+      if (!least || found.hash < least->hash) least = found;
     }
+    return *least;
   }
+}
+
+}  // namespace
+
+PlanFingerprint fingerprintOf(const Plan& plan, HashDetail detail) {
+  return withTiesBroken(plan, detail, {}, kMaxEvaluations, true);
 }
 
 }  // namespace rubato

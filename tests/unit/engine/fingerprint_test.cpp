@@ -90,7 +90,7 @@ TEST(Fingerprint, FindsOneFormForAnyOrderOfASymmetricJoin) {
   const auto spellings = [&](const std::vector<int>& next) {
     Spellings all;
     std::vector<int> order = {0, 1, 2, 3, 4, 5};
-    while (all.size() < 5) {
+    while (all.size() < 20) {
       std::ranges::shuffle(order, random);
       std::string from;
       std::string where = "true";
