@@ -50,6 +50,7 @@ Session firstSession(const Engine& engine, const Options& options) {
 }
 
 int serve(Engine& engine, Session defaults, const ServerOptions& options) {
+  defaults.keepAsPresets();
   // Blocked before any thread starts, so that only sigwait gets them.
   sigset_t stopSignals;
   sigemptyset(&stopSignals);

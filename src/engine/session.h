@@ -59,6 +59,11 @@ class Session {
 
   // Only those that were set.
   const TextByName& properties() const { return properties_; }
+  // Marks those as the server's own settings, which no user has to be allowed to make.
+  void keepAsPresets() { presets_ = properties_; }
+  bool isPreset(const std::string& name) const {
+    return presets_.contains(name) && presets_.at(name) == property(name);
+  }
   OptimizerSettings optimizerSettings() const;
   int32_t maxRecursionDepth() const;
   // In milliseconds; nothing unless one was set.
@@ -71,6 +76,7 @@ class Session {
 
  private:
   TextByName properties_;
+  TextByName presets_;
 };
 
 }  // namespace rubato

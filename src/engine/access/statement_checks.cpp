@@ -24,7 +24,9 @@ class StatementChecker {
     if (rules_.isBroken()) throw accessDenied("The access rules cannot be read; see the server's log");
     if (!rules_.mayRunQueries(user_)) deny("Cannot view query");
     // A client can send a property that it was never allowed to set.
-    for (const auto& [name, value] : context_.session.properties()) checkProperty(name);
+    for (const auto& [name, value] : context_.session.properties()) {
+      if (!context_.session.isPreset(name)) checkProperty(name);
+    }
     std::visit(*this, statement.node);
   }
 
