@@ -1,63 +1,42 @@
 #include "connector/files/footer_cache.h"
 
 #include <chrono>
-#include <list>
-#include <unordered_map>
 
+#include "base/lru.h"
 #include "base/text.h"
 #include "format/text/text_file.h"
 
 namespace rubato {
 namespace {
 
-constexpr size_t kCacheBytes = size_t{256} << 20;
+constexpr int64_t kCacheBytes = int64_t{256} << 20;
 // Footers do not know their size in memory, so it is guessed from their shape.
 constexpr size_t kBytesPerFile = 4096;
 constexpr size_t kBytesPerColumnChunk = 512;
 
-// Keeps one version for each key, and drops the least recently used.
+// Keeps one version for each key.
 class FooterCache {
  public:
   KnownFilePtr find(const std::string& key, const FileEntry& file) {
-    const std::scoped_lock lock(mutex_);
-    const auto found = byKey_.find(key);
-    if (found == byKey_.end()) return nullptr;
-    const Entry& entry = *found->second;
-    if (entry.file->data().version != file.version || entry.changedNanos != file.changedNanos) return nullptr;
-    entries_.splice(entries_.begin(), entries_, found->second);
-    return entry.file;
+    const auto entry = entries_.find(key);
+    const bool current =
+        entry && entry->file->data().version == file.version && entry->changedNanos == file.changedNanos;
+    return current ? entry->file : nullptr;
   }
 
   void store(const std::string& key, const KnownFilePtr& file, int64_t changedNanos) {
-    const DataFile& data = file->data();
-    const size_t chunks = file->columns().size() * (data.footer->groupCount() + 1);
-    const std::scoped_lock lock(mutex_);
-    if (const auto old = byKey_.find(key); old != byKey_.end()) erase(old->second);
-    entries_.push_front({key, file, changedNanos, kBytesPerFile + chunks * kBytesPerColumnChunk});
-    byKey_.emplace(entries_.front().key, entries_.begin());
-    bytes_ += entries_.front().bytes;
-    while (bytes_ > kCacheBytes) erase(std::prev(entries_.end()));
+    const size_t chunks = file->columns().size() * (file->data().footer->groupCount() + 1);
+    entries_.store(key, std::make_shared<Entry>(file, changedNanos),
+                   static_cast<int64_t>(kBytesPerFile + chunks * kBytesPerColumnChunk));
   }
 
  private:
   struct Entry {
-    std::string key;
     KnownFilePtr file;
     int64_t changedNanos;
-    size_t bytes;
   };
-  using Position = std::list<Entry>::iterator;
 
-  void erase(Position entry) {
-    bytes_ -= entry->bytes;
-    byKey_.erase(entry->key);
-    entries_.erase(entry);
-  }
-
-  std::mutex mutex_;
-  std::list<Entry> entries_;
-  std::unordered_map<std::string_view, Position> byKey_;
-  size_t bytes_ = 0;
+  Lru<std::string, Entry> entries_{kCacheBytes};
 };
 
 // A footer tells where a column lies only by asking to prefetch it.

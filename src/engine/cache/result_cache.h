@@ -1,9 +1,9 @@
 #pragma once
 
+#include "base/lru.h"
 #include "engine/cache/cache_key.h"
 #include "engine/cache/entry_files.h"
 #include "engine/cache/flights.h"
-#include "engine/cache/lru.h"
 
 namespace rubato {
 
@@ -33,14 +33,14 @@ class ResultCache {
   void store(cache::EntryKey key, std::string entry);
 
   // By the hash of the bound plan.
-  cache::Lru<cache::PlanIdentity>& identities() { return identities_; }
+  Lru<PlanHash, cache::PlanIdentity, PlanHash::Bucket>& identities() { return identities_; }
   cache::Flights& flights() { return flights_; }
 
  private:
   PlanHash engineHash_;
   size_t largestEntry_;
-  cache::Lru<cache::PlanIdentity> identities_;
-  cache::Lru<std::string> entries_;
+  Lru<PlanHash, cache::PlanIdentity, PlanHash::Bucket> identities_;
+  Lru<PlanHash, std::string, PlanHash::Bucket> entries_;
   // Null if nothing goes to disk.
   std::unique_ptr<cache::EntryFiles> files_;
   cache::Flights flights_;

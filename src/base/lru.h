@@ -1,16 +1,15 @@
 #pragma once
 
+#include <cstdint>
 #include <list>
 #include <memory>
 #include <mutex>
 #include <unordered_map>
 
-#include "plan/canonical/plan_hash.h"
+namespace rubato {
 
-namespace rubato::cache {
-
-// Shared values by hash, up to a number of bytes; the least recently used go first. Any thread may call it.
-template <typename T>
+// Shared values by key, up to a number of bytes; the least recently used go first. Any thread may call it.
+template <typename Key, typename T, typename Hash = std::hash<Key>>
 class Lru {
  public:
   using Pointer = std::shared_ptr<const T>;
@@ -18,7 +17,7 @@ class Lru {
   explicit Lru(int64_t capacity) : capacity_(capacity) {}
 
   // Null if there is none.
-  Pointer find(PlanHash key) {
+  Pointer find(const Key& key) {
     const std::scoped_lock lock(mutex_);
     const auto found = byKey_.find(key);
     if (found == byKey_.end()) return nullptr;
@@ -26,7 +25,7 @@ class Lru {
     return found->second->value;
   }
 
-  void store(PlanHash key, Pointer value, int64_t bytes) {
+  void store(const Key& key, Pointer value, int64_t bytes) {
     bytes += kBytesPerItem;
     const std::scoped_lock lock(mutex_);
     if (const auto old = byKey_.find(key); old != byKey_.end()) erase(old->second);
@@ -41,7 +40,7 @@ class Lru {
   static constexpr int64_t kBytesPerItem = 192;
 
   struct Item {
-    PlanHash key;
+    Key key;
     Pointer value;
     int64_t bytes;
   };
@@ -56,8 +55,8 @@ class Lru {
   int64_t capacity_;
   std::mutex mutex_;
   std::list<Item> items_;
-  std::unordered_map<PlanHash, Position, PlanHash::Bucket> byKey_;
+  std::unordered_map<Key, Position, Hash> byKey_;
   int64_t bytes_ = 0;
 };
 
-}  // namespace rubato::cache
+}  // namespace rubato
