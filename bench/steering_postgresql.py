@@ -99,6 +99,10 @@ def split(postgres: Postgres, table: Table) -> None:
     execute(postgres, f"DROP TABLE {table.name}; CREATE VIEW {table.name} AS {union}")
 
 
+def name_of(query: Path) -> str:
+    return f"{query.parents[1].name}/{query.stem}"
+
+
 @dataclass
 class Bench:
     postgres: Postgres
@@ -138,8 +142,22 @@ class Bench:
                 seconds, rows = self.timed(query, plan["arm"], default) if plans else (default, answer)
                 assert seconds == NEVER or rows == answer, f"{query} has another answer under {plan['arm']}"
                 plans.append({"seconds": seconds, "arms": plan["armIds"], "nodes": plan.get("nodes", [])})
-            measured.append({"name": f"{query.parents[1].name}/{query.stem}", "plans": plans})
+            measured.append({"name": name_of(query), "plans": plans})
         return measured
+
+
+def sweep_of(bench: Bench, longest: float, kept: Path | None) -> list[Json]:
+    """Leaves the bench only the queries that were swept."""
+    if kept and kept.exists():
+        measured: list[Json] = json.loads(kept.read_text())
+        names = {query["name"] for query in measured}
+        bench.queries = [query for query in bench.queries if name_of(query) in names]
+        return measured
+    bench.queries = [query for query in bench.queries if bench.timed(query, limit=longest)[0] < NEVER]
+    measured = bench.sweep()
+    if kept:
+        kept.write_text(json.dumps(measured))
+    return measured
 
 
 def share_of_gain(seconds: float, default: float, best: float) -> float:
@@ -192,13 +210,13 @@ def main() -> int:
     add("--workloads", type=Path, default=ROOT.parent / "shared/workloads", help="the folder that holds them")
     add("--only", default="lahman,stats5", help="the workloads to run")
     add("--queries", default="", help="a regular expression for the queries' names")
-    add("--copies", type=int, default=20, help="disjoint copies of the data")
+    add("--copies", type=int, default=8, help="disjoint copies of the data")
     add("--longest", type=float, default=20, help="leave out queries whose default takes more seconds")
     add("--passes", type=int, default=20)
     add(
         "--drift", choices=["growth", "split"], help="then grow the data tenfold, or split the largest tables"
     )
-    add("--save", type=Path, help="write the sweep to this file")
+    add("--sweep", type=Path, help="keep the sweep, which takes long, in this file; if it exists, use that")
     arguments = parser.parse_args()
     folders = [arguments.workloads / name for name in arguments.only.split(",")]
     with running_postgres() as postgres, tempfile.TemporaryDirectory() as state:
@@ -210,12 +228,7 @@ def main() -> int:
             add_copies(postgres, table, 1, arguments.copies)
         files = [file for folder in folders for file in sorted((folder / "queries").glob("*.sql"))]
         bench = Bench(postgres, [file for file in files if re.search(arguments.queries, file.stem)])
-        bench.queries = [
-            query for query in bench.queries if bench.timed(query, limit=arguments.longest)[0] < NEVER
-        ]
-        measured = bench.sweep()
-        if arguments.save:
-            arguments.save.write_text(json.dumps(measured))
+        measured = sweep_of(bench, arguments.longest, arguments.sweep)
         default = sum(query["plans"][0]["seconds"] for query in measured)
         best = sum(min(plan["seconds"] for plan in query["plans"]) for query in measured)
         print(f"{len(measured)} queries: {default:.2f} s by default, {best:.2f} s at best", flush=True)

@@ -6,9 +6,15 @@
 
 namespace rubato::steer {
 
-size_t Bank::rankOf(double worth) {
+double Bank::priority(double worth, double cost) {
+  constexpr double kWeightOfCost = 0.8;
+  constexpr double kLeastCost = 1e-9;
+  return worth / std::pow(std::max(cost, kLeastCost), kWeightOfCost);
+}
+
+size_t Bank::rankOf(double priority) {
   constexpr double kMiddle = kRanks / 2.0;
-  return worth > 0 ? static_cast<size_t>(std::clamp(std::log2(worth) + kMiddle, 0.0, kRanks - 1.0)) : 0;
+  return priority > 0 ? static_cast<size_t>(std::clamp(std::log2(priority) + kMiddle, 0.0, kRanks - 1.0)) : 0;
 }
 
 Bank::Turn Bank::nextTurn(size_t window) {
@@ -36,17 +42,17 @@ void Bank::spend(double seconds) {
 
 double Bank::balance() const { return std::min(total_, income_ - spending_); }
 
-void Bank::claim(Turn turn, double worth, double seconds) {
+void Bank::claim(Turn turn, double priority, double seconds) {
   if (turn < firstTurn_) return;
   Entry& entry = entries_[turn - firstTurn_];
   claims_[entry.rank] -= entry.claimed;
-  entry.rank = rankOf(worth);
+  entry.rank = rankOf(priority);
   entry.claimed = seconds;
   claims_[entry.rank] += seconds;
 }
 
-double Bank::available(double worth) const {
-  return balance() - std::accumulate(claims_.begin() + rankOf(worth) + 1, claims_.end(), 0.0);
+double Bank::available(double priority) const {
+  return balance() - std::accumulate(claims_.begin() + rankOf(priority) + 1, claims_.end(), 0.0);
 }
 
 }  // namespace rubato::steer

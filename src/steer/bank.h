@@ -27,11 +27,14 @@ class Bank {
   // What the latest runs have earned: the most that the balance can come to.
   double income() const { return income_; }
 
+  // Of spending `cost` seconds to come out `worth` ahead. While seconds are scarce, it is mostly the return
+  // on each that counts: one slow query must not use up what would have found several gains.
+  static double priority(double worth, double cost);
   // A template announces the trial that it would like at its next run, so that lesser ones leave it the
-  // means. `worth` is the gain that it expects. A claim lapses with its turn, and 0 seconds withdraw it.
-  void claim(Turn turn, double worth, double seconds);
-  // The balance less the claims that are worth more.
-  double available(double worth) const;
+  // means. A claim lapses with its turn, and 0 seconds withdraw it.
+  void claim(Turn turn, double priority, double seconds);
+  // The balance less the claims of a higher priority.
+  double available(double priority) const;
 
  private:
   static constexpr size_t kRanks = 64;
@@ -43,7 +46,7 @@ class Bank {
     size_t rank = 0;
   };
 
-  static size_t rankOf(double worth);
+  static size_t rankOf(double priority);
 
   double total_ = 0;
   double income_ = 0;

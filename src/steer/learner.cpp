@@ -157,7 +157,7 @@ std::optional<Attempt> Learner::chooseTrial(const Template& known) const {
   const Prospect* best = nullptr;
   for (const Prospect& prospect : known.prospects) {
     if (prospect.worth() > (best ? best->worth() : 0) && prospect.cutOff <= evidence.longestTrial() &&
-        prospect.cutOff <= bank_.available(prospect.worth()))
+        prospect.cutOff <= bank_.available(Bank::priority(prospect.worth(), prospect.loss)))
       best = &prospect;
   }
   return best ? std::optional(Attempt{Purpose::kTrial, best->candidate, best->cutOff}) : std::nullopt;
@@ -314,9 +314,9 @@ void Learner::refresh(Template& known) {
     if (prospect.cutOff <= 0.9 * bank_.income() && prospect.worth() > 2 * wanted.worth()) wanted = prospect;
   }
   if (evidence.challenger != 0 && evidence.challengerNeeds() <= bank_.income()) {
-    bank_.claim(known.turn, hints_->horizon * evidence.incumbentSeconds() / 2, evidence.challengerNeeds());
+    bank_.claim(known.turn, HUGE_VAL, evidence.challengerNeeds());
   } else {
-    bank_.claim(known.turn, wanted.worth(), wanted.loss);
+    bank_.claim(known.turn, Bank::priority(wanted.worth(), wanted.loss), wanted.loss);
   }
 }
 

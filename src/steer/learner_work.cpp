@@ -125,9 +125,9 @@ bool Learner::mayPlan(const Waiting& waiting) const {
   if (!waiting.hints && waiting.target->mayRewrite()) return bank_.balance() > 0;
   // A trial claims its expected loss, but cannot start without its whole cut-off.
   constexpr double kCutOffPerLoss = 1.5;
-  const double claimed = bank_.balance() - bank_.available(waiting.worth);
-  return bank_.balance() > kCutOffPerLoss * claimed + standing_.planSeconds &&
-         waiting.worth > kUsualPlans * standing_.planSeconds;
+  const double cost = kUsualPlans * standing_.planSeconds;
+  const double claimed = bank_.balance() - bank_.available(Bank::priority(waiting.worth, cost));
+  return bank_.balance() > kCutOffPerLoss * claimed + standing_.planSeconds && waiting.worth > cost;
 }
 
 bool Learner::planNext(const std::stop_token& stop, Lock& lock) {

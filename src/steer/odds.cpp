@@ -34,6 +34,8 @@ enum class Kind : uint8_t {
   kPlanModel,
   kRewrite,
   kAfterRewrite,
+  kFurtherSettings,
+  kFewerLoops,
 };
 
 struct Feature {
@@ -106,6 +108,17 @@ double likeness(const Arm& a, const Arm& b) {
   return common == 0 ? 0 : common / (static_cast<double>(a.settings.size() + b.settings.size()) - common);
 }
 
+// The share of a plan's joins that are nested loops.
+double loopShare(const PlanTree& plan) {
+  const auto count = [&](Operator kind) {
+    return std::ranges::count(plan.nodes, kind, &PlanTree::Node::kind);
+  };
+  const auto loops = static_cast<double>(count(Operator::kLoopJoin));
+  const auto others =
+      count(Operator::kHashJoin) + count(Operator::kMergeJoin) + count(Operator::kBroadcastJoin);
+  return loops > 0 ? loops / (loops + static_cast<double>(others)) : 0;
+}
+
 // What a template's state says about its candidates.
 class Situation {
  public:
@@ -115,6 +128,8 @@ class Situation {
         seconds_(evidence.incumbentSeconds()) {
     for (const Candidate& candidate : evidence.candidates) {
       const bool beaten = candidate.times.size() > 0 || candidate.slowerThan > seconds_ / 2;
+      if (candidate.isUntried() && !candidate.arm.settings.empty())
+        fewestSettings_ = std::min(fewestSettings_, candidate.arm.settings.size());
       if (beaten && &candidate != &incumbent_ && !candidate.arm.isDefault()) losers_.push_back(&candidate);
     }
     const double slowness = std::log(seconds_) - usualLog;
@@ -156,6 +171,14 @@ class Situation {
       likeLoser = std::max(likeLoser, likeness(candidate.arm, loser->arm));
     }
     features.push_back({keyOf(Kind::kLikeLoser), likeLoser, 0.1, -0.2});
+    // Each setting overrules the optimizer, which is mostly right.
+    if (const size_t settings = candidate.arm.settings.size(); settings > fewestSettings_)
+      features.push_back(
+          {keyOf(Kind::kFurtherSettings), static_cast<double>(settings - fewestSettings_), 0.02, -0.3});
+    // An optimizer's worst plans loop over far more rows than it expected.
+    if (candidate.plan && incumbent_.plan)
+      features.push_back(
+          {keyOf(Kind::kFewerLoops), loopShare(*incumbent_.plan) - loopShare(*candidate.plan), 0.2, 1.5});
     if (candidate.predicted && incumbent_.predicted)
       features.push_back(planModelFeature(advantage(candidate, member)));
   }
@@ -180,6 +203,8 @@ class Situation {
   const Evidence& evidence_;
   const Candidate& incumbent_;
   double seconds_;
+  // Of the untried arms that have any.
+  size_t fewestSettings_ = SIZE_MAX;
   std::vector<const Candidate*> losers_;
   Features common_;
 };

@@ -30,7 +30,8 @@ using Prospects = std::array<Prospect, kCutOffShares.size()>;
 // Learns from the trials of all templates how likely a candidate is to finish by each cut-off. It is a
 // survival model in discrete time, so a trial that was cut off teaches just what it showed. Each step's
 // chance is a Bayesian probit regression on hashed features: the arm, the arms that won and lost before it,
-// the family, how slow the query is, and the plan model's opinion, which thus gets the weight that it earns.
+// the family, how slow the query is, the plan's nested loops, and the plan model's opinion, which thus gets
+// the weight that it earns.
 class Odds {
  public:
   struct Weight {
