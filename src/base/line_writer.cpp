@@ -11,6 +11,8 @@
 #include <thread>
 #include <utility>
 
+#include "base/descriptor.h"
+
 namespace rubato {
 
 struct LineWriter::State {
@@ -102,11 +104,8 @@ int writeAll(int descriptor, std::string_view text) {
 }
 
 int appendToFile(const std::string& path, std::string_view text) {
-  const int file = ::open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
-  if (file < 0) return errno;
-  const int error = writeAll(file, text);
-  ::close(file);
-  return error;
+  const Descriptor file(::open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
+  return file.isOpen() ? writeAll(file.number(), text) : errno;
 }
 
 }  // namespace rubato

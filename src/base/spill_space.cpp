@@ -19,15 +19,12 @@ SpillFile::SpillFile(QueryContext& query)
   std::filesystem::create_directories(folder_, error);
   if (error) failTo("create", error.value());
   std::string path = folder_ + "/rubato-spill-XXXXXX";
-  descriptor_ = mkostemp(path.data(), O_CLOEXEC);
-  if (descriptor_ < 0) failTo("create", errno);
+  descriptor_ = Descriptor(mkostemp(path.data(), O_CLOEXEC));
+  if (!descriptor_.isOpen()) failTo("create", errno);
   unlink(path.c_str());
 }
 
-SpillFile::~SpillFile() {
-  close(descriptor_);
-  space_.used_ -= size_;
-}
+SpillFile::~SpillFile() { space_.used_ -= size_; }
 
 void SpillFile::failTo(std::string_view action, int error) const {
   fail(error == ENOSPC || error == EDQUOT || error == EFBIG ? ErrorCode::kOutOfSpillSpace
@@ -50,7 +47,7 @@ int64_t SpillFile::append(std::string_view bytes) {
          dataSizeText(settings.queryDiskBytes));
   }
   for (int64_t done = 0; done < size;) {
-    const ssize_t written = pwrite(descriptor_, bytes.data() + done, size - done, start + done);
+    const ssize_t written = pwrite(descriptor_.number(), bytes.data() + done, size - done, start + done);
     if (written < 0 && errno != EINTR) failTo("write", errno);
     done += std::max<ssize_t>(written, 0);
   }
@@ -60,7 +57,7 @@ int64_t SpillFile::append(std::string_view bytes) {
 void SpillFile::read(int64_t offset, std::span<char> bytes) const {
   query_.checkCancelled();
   while (!bytes.empty()) {
-    const ssize_t count = pread(descriptor_, bytes.data(), bytes.size(), offset);
+    const ssize_t count = pread(descriptor_.number(), bytes.data(), bytes.size(), offset);
     if (count < 0 && errno == EINTR) continue;
     if (count <= 0) failTo("read", count == 0 ? EIO : errno);
     bytes = bytes.subspan(count);

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/descriptor.h"
 #include "base/query_context.h"
 
 namespace rubato {
@@ -56,7 +57,7 @@ class SpillFile {
   QueryContext& query_;
   SpillSpace& space_;
   const std::string& folder_;
-  int descriptor_ = -1;
+  Descriptor descriptor_;
   std::atomic<int64_t> size_ = 0;
 };
 

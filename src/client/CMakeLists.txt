@@ -2,4 +2,4 @@
 pkg_check_modules(libcurl REQUIRED libcurl)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
-rubato_layer(USES catalog LINKS PkgConfig::zstd ${CMAKE_DL_LIBS})
+rubato_layer(USES catalog LINKS PkgConfig::zstd)

@@ -1,7 +1,6 @@
 #include "client/http_loop.h"
 
 #include <curl/curl.h>
-#include <dlfcn.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -14,10 +13,12 @@
 #include <unordered_map>
 
 #include "base/current_query.h"
+#include "base/descriptor.h"
 #include "base/error.h"
 #include "base/function_ref.h"
 #include "base/installation.h"
 #include "base/log.h"
+#include "base/shared_library.h"
 #include "base/text.h"
 #include "base/text_parts.h"
 #include "client/json_parts.h"
@@ -34,19 +35,7 @@ constexpr long kReceiveBufferBytes = 256L << 10;
 constexpr std::chrono::milliseconds kConnectTimeout = 5s;
 
 // libcurl brings Kerberos, ICU and more with it, which would slow every start.
-template <typename Function>
-Function* curlFunction(const char* name) {
-  static void* const library = dlopen("libcurl.so.4", RTLD_LAZY);
-  void* address = library ? dlsym(library, name) : nullptr;
-  if (!address) fail(ErrorCode::kConfigurationUnavailable, "libcurl cannot be loaded");
-  return reinterpret_cast<Function*>(address);
-}
-
-#define RUBATO_CURL(name)                                                             \
-  ([] {                                                                               \
-    static auto* const function = curlFunction<decltype(curl_##name)>("curl_" #name); \
-    return function;                                                                  \
-  }())
+#define RUBATO_CURL(name) RUBATO_FROM_LIBRARY("libcurl.so.4", curl_##name)
 
 // One call, as libcurl carries it out.
 class Transfer {
@@ -185,7 +174,7 @@ void guarded(FunctionRef<void()> work) {
 class HttpLoop::Thread {
  public:
   Thread() {
-    if (!multi_ || poller_ < 0 || bell_ < 0) {
+    if (!multi_ || !poller_.isOpen() || !bell_.isOpen()) {
       fail(ErrorCode::kGenericInsufficientResources, "There are too many open files to reach a cluster");
     }
     const auto set = RUBATO_CURL(multi_setopt);
@@ -194,7 +183,7 @@ class HttpLoop::Thread {
     set(multi_, CURLMOPT_SOCKETDATA, this);
     set(multi_, CURLMOPT_TIMERFUNCTION, &setCurlTimer);
     set(multi_, CURLMOPT_TIMERDATA, this);
-    watchSocket(nullptr, bell_, CURL_POLL_IN, this, nullptr);
+    watchSocket(nullptr, bell_.number(), CURL_POLL_IN, this, nullptr);
     thread_ = std::thread([this] { run(); });
   }
 
@@ -207,8 +196,6 @@ class HttpLoop::Thread {
     for (const auto& [handle, transfer] : transfers_) RUBATO_CURL(multi_remove_handle)(multi_, handle);
     transfers_.clear();
     RUBATO_CURL(multi_cleanup)(multi_);
-    ::close(poller_);
-    ::close(bell_);
   }
 
   bool isCurrent() const { return current_ == this; }
@@ -219,7 +206,7 @@ class HttpLoop::Thread {
       posted_.push_back(std::move(task));
       if (posted_.size() > 1) return;
     }
-    if (!isCurrent()) ::eventfd_write(bell_, 1);
+    if (!isCurrent()) ::eventfd_write(bell_.number(), 1);
   }
 
   // Waking the thread takes longer than sending a request does.
@@ -231,7 +218,7 @@ class HttpLoop::Thread {
     post(std::move(task));
     runDueWork();
     current_ = outer;
-    if (stopped_ || nextWake() < sleepsUntil_) ::eventfd_write(bell_, 1);
+    if (stopped_ || nextWake() < sleepsUntil_) ::eventfd_write(bell_.number(), 1);
   }
 
   // These two only on the thread itself, or in its place.
@@ -275,11 +262,12 @@ class HttpLoop::Thread {
         std::max(std::chrono::ceil<std::chrono::milliseconds>(sleepsUntil_ - Clock::now()), 0ms);
     epoll_event events[64];
     turn.unlock();
-    const int count = ::epoll_wait(poller_, events, std::size(events), static_cast<int>(wait.count()));
+    const int count =
+        ::epoll_wait(poller_.number(), events, std::size(events), static_cast<int>(wait.count()));
     turn.lock();
     for (const epoll_event& event : std::span(events, std::max(count, 0))) {
-      if (eventfd_t rings = 0; event.data.fd == bell_) {
-        ::eventfd_read(bell_, &rings);
+      if (eventfd_t rings = 0; event.data.fd == bell_.number()) {
+        ::eventfd_read(bell_.number(), &rings);
         continue;
       }
       act(event.data.fd, (event.events & (EPOLLIN | EPOLLHUP) ? CURL_CSELECT_IN : 0) |
@@ -323,7 +311,7 @@ class HttpLoop::Thread {
   }
 
   static int watchSocket(CURL*, curl_socket_t socket, int what, void* self, void*) {
-    const int poller = static_cast<Thread*>(self)->poller_;
+    const int poller = static_cast<Thread*>(self)->poller_.number();
     epoll_event event{.events = (what & CURL_POLL_IN ? EPOLLIN : 0U) | (what & CURL_POLL_OUT ? EPOLLOUT : 0U),
                       .data = {.fd = socket}};
     if (what == CURL_POLL_REMOVE) {
@@ -343,8 +331,8 @@ class HttpLoop::Thread {
   static inline thread_local const Thread* current_ = nullptr;
 
   CURLM* multi_ = RUBATO_CURL(multi_init)();
-  int poller_ = ::epoll_create1(EPOLL_CLOEXEC);
-  int bell_ = ::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+  Descriptor poller_{::epoll_create1(EPOLL_CLOEXEC)};
+  Descriptor bell_{::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
   std::mutex mutex_;
   std::vector<Task> posted_;
   // Held by whoever uses libcurl and the members below. The thread lets go of it only to sleep.

@@ -4,4 +4,4 @@ pkg_check_modules(libdeflate REQUIRED IMPORTED_TARGET libdeflate)
 # Only the headers: binary/digests.cpp loads the library when it is needed.
 pkg_check_modules(libcrypto REQUIRED libcrypto)
 
-rubato_layer(USES vector LINKS hwy::hwy_contrib ${CMAKE_DL_LIBS} PkgConfig::libdeflate PkgConfig::pcre2 PkgConfig::utf8proc)
+rubato_layer(USES vector LINKS hwy::hwy_contrib PkgConfig::libdeflate PkgConfig::pcre2 PkgConfig::utf8proc)

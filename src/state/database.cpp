@@ -1,25 +1,14 @@
 #include "state/database.h"
 
-#include <dlfcn.h>
 #include <sqlite3.h>
+
+#include "base/shared_library.h"
 
 namespace rubato::state {
 namespace {
 
 // SQLite brings ICU with it, and linking both would slow every start by milliseconds.
-template <typename Function>
-Function* sqliteFunction(const char* name) {
-  static void* const library = dlopen("libsqlite3.so.0", RTLD_LAZY);
-  void* address = library ? dlsym(library, name) : nullptr;
-  if (!address) throw DatabaseError("SQLite cannot be loaded");
-  return reinterpret_cast<Function*>(address);
-}
-
-#define RUBATO_SQLITE(name)                                                                   \
-  ([] {                                                                                       \
-    static auto* const function = sqliteFunction<decltype(sqlite3_##name)>("sqlite3_" #name); \
-    return function;                                                                          \
-  }())
+#define RUBATO_SQLITE(name) RUBATO_FROM_LIBRARY("libsqlite3.so.0", sqlite3_##name)
 
 void check(int status) {
   if (status == SQLITE_OK) return;

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <system_error>
 
+#include "base/descriptor.h"
 #include "base/error.h"
 #include "base/function_ref.h"
 #include "storage/file_systems.h"
@@ -34,33 +35,21 @@ bool isMissing() { return errno == ENOENT || errno == ENOTDIR; }
   fail(ErrorCode::kHiveFilesystemError, "Cannot {} '{}': {}", action, path, lastSystemError());
 }
 
-class Descriptor {
- public:
-  Descriptor(const std::string& path, int flags)
-      : number_(::open(plain(path).c_str(), flags | O_CLOEXEC, 0666)) {}
-  ~Descriptor() {
-    if (isOpen()) ::close(number_);
-  }
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-
-  bool isOpen() const { return number_ >= 0; }
-  int number() const { return number_; }
-
- private:
-  int number_;
-};
+Descriptor openPath(const std::string& path, int flags) {
+  return Descriptor(::open(plain(path).c_str(), flags | O_CLOEXEC, 0666));
+}
 
 // Makes a new name outlast a power cut. Some file systems cannot, which is no reason to fail.
 void syncParent(const std::string& path) {
-  const Descriptor folder(parentPath(plain(path)), O_RDONLY | O_DIRECTORY);
+  const Descriptor folder = openPath(parentPath(plain(path)), O_RDONLY | O_DIRECTORY);
   if (folder.isOpen()) ::fsync(folder.number());
 }
 
 class LocalFile final : public InputFile {
  public:
   // O_NONBLOCK keeps a named pipe from hanging the open.
-  explicit LocalFile(const std::string& path) : path_(path), descriptor_(path, O_RDONLY | O_NONBLOCK) {
+  explicit LocalFile(const std::string& path)
+      : path_(path), descriptor_(openPath(path, O_RDONLY | O_NONBLOCK)) {
     if (!descriptor_.isOpen()) {
       if (isMissing()) failFileMissing(path);
       fail(ErrorCode::kHiveCannotOpenSplit, "Cannot open file '{}': {}", path, lastSystemError());
@@ -105,7 +94,7 @@ class LocalOutput final : public OutputFile {
  public:
   LocalOutput(const std::string& path, IfExists ifExists)
       : path_(path),
-        descriptor_(path, O_WRONLY | O_CREAT | (ifExists == IfExists::kFail ? O_EXCL : O_TRUNC)) {
+        descriptor_(openPath(path, O_WRONLY | O_CREAT | (ifExists == IfExists::kFail ? O_EXCL : O_TRUNC))) {
     if (descriptor_.isOpen()) return;
     if (errno == EEXIST) failPathExists(path);
     fail(ErrorCode::kHiveWriterOpenError, "Cannot create file '{}': {}", path, lastSystemError());

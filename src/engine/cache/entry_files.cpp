@@ -12,6 +12,7 @@
 #include <filesystem>
 #include <vector>
 
+#include "base/descriptor.h"
 #include "state/state_folder.h"
 
 namespace rubato::cache {
@@ -47,33 +48,28 @@ class OwnFile {
  public:
   // O_NONBLOCK keeps a named pipe from hanging the open.
   OwnFile(const std::string& path, int flags)
-      : number_(::open(path.c_str(), flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, S_IRUSR | S_IWUSR)) {
+      : file_(::open(path.c_str(), flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, S_IRUSR | S_IWUSR)) {
     struct stat status{};
-    if (number_ >= 0 && ::fstat(number_, &status) == 0 && S_ISREG(status.st_mode) &&
+    if (file_.isOpen() && ::fstat(file_.number(), &status) == 0 && S_ISREG(status.st_mode) &&
         status.st_uid == ::geteuid()) {
       size_ = status.st_size;
     }
   }
-  ~OwnFile() {
-    if (number_ >= 0) ::close(number_);
-  }
-  OwnFile(const OwnFile&) = delete;
-  OwnFile& operator=(const OwnFile&) = delete;
 
   // Negative if it is unusable.
   int64_t size() const { return size_; }
   bool read(void* out, size_t bytes, off_t offset) const {
-    return size_ >= 0 && ::pread(number_, out, bytes, offset) == static_cast<ssize_t>(bytes);
+    return size_ >= 0 && ::pread(file_.number(), out, bytes, offset) == static_cast<ssize_t>(bytes);
   }
   bool write(const void* data, size_t bytes, off_t offset) const {
-    return size_ >= 0 && ::pwrite(number_, data, bytes, offset) == static_cast<ssize_t>(bytes);
+    return size_ >= 0 && ::pwrite(file_.number(), data, bytes, offset) == static_cast<ssize_t>(bytes);
   }
-  void markUsed() const { ::futimens(number_, nullptr); }
+  void markUsed() const { ::futimens(file_.number(), nullptr); }
 
   // Until the file is closed, or the process dies.
   bool lock() const {
     for (int attempt = 0; size_ >= 0 && attempt < kLockAttempts; ++attempt) {
-      if (::flock(number_, LOCK_EX | LOCK_NB) == 0) return true;
+      if (::flock(file_.number(), LOCK_EX | LOCK_NB) == 0) return true;
       if (errno != EWOULDBLOCK) break;
       std::this_thread::sleep_for(kLockPause);
     }
@@ -81,7 +77,7 @@ class OwnFile {
   }
 
  private:
-  int number_;
+  Descriptor file_;
   int64_t size_ = -1;
 };
 

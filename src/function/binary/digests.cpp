@@ -2,11 +2,11 @@
 // Its low-level functions need no set-up and allocate nothing, which is most of the cost of a short string.
 #define OPENSSL_SUPPRESS_DEPRECATED
 
-#include <dlfcn.h>
 #include <openssl/md5.h>
 #include <openssl/opensslv.h>
 #include <openssl/sha.h>
 
+#include "base/shared_library.h"
 #include "function/row_function.h"
 
 namespace rubato {
@@ -14,20 +14,11 @@ namespace {
 
 using Text = std::string_view;
 
-[[noreturn]] void failToLoad() {
-  fail(ErrorCode::kGenericInternalError, "Cannot load OpenSSL: {}", dlerror());
-}
-
 template <typename Function>
 Function* cryptoFunction(Text algorithm, Text step) {
-  static void* const library = [] {
-    void* opened = dlopen(fmt::format("libcrypto.so.{}", OPENSSL_SHLIB_VERSION).c_str(), RTLD_LAZY);
-    if (!opened) failToLoad();
-    return opened;
-  }();
-  void* address = dlsym(library, fmt::format("{}_{}", algorithm, step).c_str());
-  if (!address) failToLoad();
-  return reinterpret_cast<Function*>(address);
+  const std::string library = fmt::format("libcrypto.so.{}", OPENSSL_SHLIB_VERSION);
+  const std::string name = fmt::format("{}_{}", algorithm, step);
+  return reinterpret_cast<Function*>(findInLibrary(library.c_str(), name.c_str()));
 }
 
 struct DigestKind {

@@ -28,4 +28,11 @@ inline void forEachUnit(std::string_view text, bool pairs, const auto& visit) {
   }
 }
 
+// Java's String.hashCode.
+inline uint32_t javaHash(std::string_view text) {
+  uint32_t hash = 0;
+  forEachUnit(text, true, [&](int32_t unit) { hash = 31 * hash + unit; });
+  return hash;
+}
+
 }  // namespace rubato::json

@@ -19,8 +19,7 @@ void sortAsHashMap(std::span<Member> members) {
   size_t buckets = 16;
   while (4 * members.size() > 3 * buckets) buckets *= 2;
   for (Member& member : members) {
-    uint32_t hash = 0;
-    forEachUnit(member.key, true, [&](int32_t unit) { hash = 31 * hash + unit; });
+    const uint32_t hash = javaHash(member.key);
     member.bucket = (hash ^ hash >> 16) & (buckets - 1);
   }
   std::ranges::sort(members, {},

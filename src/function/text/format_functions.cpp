@@ -2,6 +2,7 @@
 #include <bit>
 #include <cmath>
 
+#include "function/json/utf16.h"
 #include "function/scalar/char_padding.h"
 #include "function/text/java_format.h"
 #include "type/value_text.h"
@@ -10,8 +11,6 @@ namespace rubato {
 namespace {
 
 using Text = std::string_view;
-
-constexpr int32_t kFirstSupplementary = 0x10000;
 
 // Java measures text in UTF-16 units.
 int64_t unitsOf(char byte) {
@@ -59,19 +58,6 @@ void appendAsString(std::string& out, const FormatArgument& argument) {
   }
 }
 
-uint32_t stringHashCode(Text text) {
-  uint32_t hash = 0;
-  for (size_t i = 0; i < text.size(); i = utf8::next(text, i)) {
-    int32_t unit = utf8::decode(text, i);
-    if (unit >= kFirstSupplementary) {
-      hash = 31 * hash + 0xD800 + ((unit - kFirstSupplementary) >> 10);
-      unit = 0xDC00 + (unit & 0x3FF);
-    }
-    hash = 31 * hash + unit;
-  }
-  return hash;
-}
-
 std::optional<uint32_t> hashCode(const FormatArgument& argument) {
   const auto folded = [](uint64_t bits) { return static_cast<uint32_t>(bits ^ bits >> 32); };
   const Type& type = argument.type;
@@ -79,7 +65,7 @@ std::optional<uint32_t> hashCode(const FormatArgument& argument) {
   if (type.is(TypeKind::kBoolean)) return argument.integer != 0 ? 1231 : 1237;
   if (type.is(TypeKind::kReal)) return std::bit_cast<uint32_t>(static_cast<float>(argument.floating));
   if (type.is(TypeKind::kDouble)) return folded(std::bit_cast<uint64_t>(argument.floating));
-  if (type.physical() == Physical::kString) return stringHashCode(argument.text);
+  if (type.physical() == Physical::kString) return json::javaHash(argument.text);
   return std::nullopt;
 }
 

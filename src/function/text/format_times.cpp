@@ -1,6 +1,7 @@
 #include <optional>
 
 #include "base/error.h"
+#include "function/datetime/time_pattern.h"
 #include "function/text/java_format.h"
 #include "type/time_zone.h"
 #include "type/value_text.h"
@@ -49,27 +50,23 @@ bool appendPadded(std::string& out, int64_t value, int digits) {
   return true;
 }
 
-bool appendName(std::string& out, std::string_view name, bool whole) {
-  out += whole ? name : name.substr(0, 3);
+bool appendName(std::string& out, datetime::Field field, int64_t value, bool whole) {
+  const auto [names, first] = datetime::namesOf(field);
+  out += whole ? names[value - first] : names[value - first].substr(0, 3);
   return true;
 }
 
 bool appendDateField(std::string& out, char field, int64_t days) {
-  constexpr std::string_view kMonths[] = {"January",   "February", "March",    "April",
-                                          "May",       "June",     "July",     "August",
-                                          "September", "October",  "November", "December"};
-  constexpr std::string_view kDays[] = {"Monday", "Tuesday",  "Wednesday", "Thursday",
-                                        "Friday", "Saturday", "Sunday"};
   const CivilDate date = toCivil(days);
   const int64_t yearOfEra = date.year > 0 ? date.year : 1 - date.year;
   switch (field) {
     case 'B':
     case 'b':
     case 'h':
-      return appendName(out, kMonths[date.month - 1], field == 'B');
+      return appendName(out, datetime::Field::kMonth, date.month, field == 'B');
     case 'A':
     case 'a':
-      return appendName(out, kDays[dayOfWeek(days) - 1], field == 'A');
+      return appendName(out, datetime::Field::kDayOfWeek, dayOfWeek(days), field == 'A');
     case 'C':
       return appendPadded(out, yearOfEra / 100, 2);
     case 'Y':
@@ -107,9 +104,10 @@ bool appendClockField(std::string& out, char field, int64_t nanos) {
     case 'N':
       return appendPadded(out, nanos % kNanosPerSecond, 9);
     case 'p':
-      return appendName(out, hour < 12 ? "am" : "pm", true);
+      out += hour < 12 ? "am" : "pm";
+      return true;
     case 'P':
-      return appendName(out, hour < 12 ? "AM" : "PM", true);
+      return appendName(out, datetime::Field::kHalfDay, hour / 12, true);
     default:
       return false;
   }

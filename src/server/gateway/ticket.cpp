@@ -5,6 +5,7 @@
 #include <openssl/hmac.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
 #include "base/log.h"
 #include "base/radix_text.h"
 #include "base/text_parts.h"
@@ -64,24 +65,22 @@ std::optional<Ticket> unpack(std::string_view text) {
 }
 
 std::string readSecret(const std::string& path) {
-  const int file = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (file < 0) return "";
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file.isOpen()) return "";
   std::string secret(kSecretLength, '\0');
-  const bool whole = ::read(file, secret.data(), secret.size()) == std::ssize(secret);
-  ::close(file);
-  return whole ? secret : "";
+  return ::read(file.number(), secret.data(), secret.size()) == std::ssize(secret) ? secret : "";
 }
 
 // Of several processes that start together, the first to link its file wins.
 void offerSecret(const std::string& path, const std::string& secret) {
   makeFoldersFor(path);
   std::string draft = path + ".XXXXXX";
-  const int file = ::mkostemp(draft.data(), O_CLOEXEC);
-  if (file < 0) return;
-  if (::write(file, secret.data(), secret.size()) == std::ssize(secret) && ::fsync(file) == 0) {
+  const Descriptor file(::mkostemp(draft.data(), O_CLOEXEC));
+  if (!file.isOpen()) return;
+  if (::write(file.number(), secret.data(), secret.size()) == std::ssize(secret) &&
+      ::fsync(file.number()) == 0) {
     std::ignore = ::link(draft.c_str(), path.c_str());
   }
-  ::close(file);
   ::unlink(draft.c_str());
 }
 

@@ -17,14 +17,13 @@ FolderLock::FolderLock(const std::string& folder, Wait wait) {
   constexpr useconds_t kRetryMicros = 2000;
   const std::optional<std::string> path = localPath(folder);
   if (!path) return;
-  FolderLock attempt;
-  attempt.descriptor_ = ::open(path->c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (attempt.descriptor_ < 0) {
+  Descriptor opened(::open(path->c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!opened.isOpen()) {
     if (errno == ENOENT || errno == ENOTDIR) return;
     fail(ErrorCode::kHiveFilesystemError, "Cannot lock folder '{}': {}", folder,
          std::generic_category().message(errno));
   }
-  while (::flock(attempt.descriptor_, LOCK_EX | LOCK_NB) != 0) {
+  while (::flock(opened.number(), LOCK_EX | LOCK_NB) != 0) {
     if (errno != EWOULDBLOCK) return;
     if (wait == Wait::kNo) {
       busy_ = true;
@@ -33,17 +32,7 @@ FolderLock::FolderLock(const std::string& folder, Wait wait) {
     checkCurrentQuery();
     ::usleep(kRetryMicros);
   }
-  *this = std::move(attempt);
-}
-
-FolderLock& FolderLock::operator=(FolderLock&& other) noexcept {
-  std::swap(descriptor_, other.descriptor_);
-  std::swap(busy_, other.busy_);
-  return *this;
-}
-
-FolderLock::~FolderLock() {
-  if (held()) ::close(descriptor_);
+  descriptor_ = std::move(opened);
 }
 
 }  // namespace rubato::hive

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <string>
 
+#include "base/descriptor.h"
+
 namespace rubato::hive {
 
 // An exclusive lock on a local folder, among threads and processes. It ends with its process.
@@ -13,16 +15,13 @@ class FolderLock {
   FolderLock() = default;
   // Waiting ends when the current query is cancelled.
   explicit FolderLock(const std::string& folder, Wait wait = Wait::kYes);
-  FolderLock(FolderLock&& other) noexcept { *this = std::move(other); }
-  FolderLock& operator=(FolderLock&& other) noexcept;
-  ~FolderLock();
 
   // A lock is neither held nor busy if the folder is missing, or on storage that has no locks.
-  bool held() const { return descriptor_ >= 0; }
+  bool held() const { return descriptor_.isOpen(); }
   bool busy() const { return busy_; }
 
  private:
-  int descriptor_ = -1;
+  Descriptor descriptor_;
   bool busy_ = false;
 };
 
