@@ -84,7 +84,8 @@ def copy_tpch(presto: Presto, source: str) -> None:
             f"CAST({name} AS {'decimal(12, 2)' if kind == 'double' else kind}) {prefix}_{name}"
             for name, kind, *_ in presto.rows(f"DESCRIBE {source}.{table}")
         )
-        presto.rows(f"CREATE TABLE memory.default.{table} AS SELECT {columns} FROM {source}.{table}")
+        rows = f"{source}.{table}" + (" WHERE orderkey <= 600000" if table in ("orders", "lineitem") else "")
+        presto.rows(f"CREATE TABLE memory.default.{table} AS SELECT {columns} FROM {rows}")
 
 
 def tpch_queries(arguments: argparse.Namespace, catalog: str) -> list[Query]:
@@ -94,10 +95,13 @@ def tpch_queries(arguments: argparse.Namespace, catalog: str) -> list[Query]:
 
 @contextmanager
 def on_presto(arguments: argparse.Namespace) -> Iterator[Contest]:
-    """TPC-H at scale 0.1, in memory. The unsteered runs also pass a gateway, which translates the headers."""
+    """TPC-H at scale 1 with a tenth of the orders, in memory.
+
+    The unsteered runs also pass a gateway, which translates the headers.
+    """
     lab_folder(arguments.lab, "tpch", 1)
     with running_presto() as presto:
-        copy_tpch(presto, 'tpch."sf0.1"')
+        copy_tpch(presto, "tpch.sf1")
         options = ["--cluster", presto.url, *ON_CLUSTER]
         with (
             configured({"config.properties": NO_STEERING}, *options) as alone,

@@ -73,6 +73,7 @@ def running_presto() -> Iterator[Presto]:
             "plugin.dir": str(space.folder / "plugin"),
         }
         catalogs = {f"catalog/{name}.properties": f"connector.name={name}" for name in PLUGINS}
+        catalogs["catalog/memory.properties"] += "\nmemory.max-data-per-node=512MB"
         write_etc(space.folder / "etc", {"config.properties": properties_text(config), **catalogs})
         options = ["-Djava.net.preferIPv4Stack=true", "-Duser.timezone=UTC", "-Dconfig=etc/config.properties"]
         java = [str(installed("../presto/bin/java")), *JAVA_OPTIONS, *options, "-cp", f"{home}/lib/*"]
