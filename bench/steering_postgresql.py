@@ -130,7 +130,7 @@ class Bench:
         return float(time.split()[0]) / 1000, rows
 
     def default_seconds(self) -> float:
-        return sum(min(self.timed(query)[0] for _ in range(2)) for query in self.queries)
+        return sum(self.timed(query)[0] for query in self.queries)
 
     def sweep(self) -> list[Json]:
         """Times every plan that `rubato steer` finds, up to the default's time."""
@@ -167,6 +167,7 @@ def share_of_gain(seconds: float, default: float, best: float) -> float:
 def report_passes(report: Json, default: float, best: float) -> None:
     times = [point["seconds"] for point in report["curve"]]
     print("passes, against the default:", *(f"{seconds / default:.2f}" for seconds in times))
+    print("their worst runs:", *(f"{point['worstRun']:.2f}" for point in report["curve"]))
     for number in (10, 20):
         if number <= len(times):
             share = share_of_gain(times[number - 1], default, best)
@@ -232,8 +233,12 @@ def main() -> int:
         default = sum(query["plans"][0]["seconds"] for query in measured)
         best = sum(min(plan["seconds"] for plan in query["plans"]) for query in measured)
         print(f"{len(measured)} queries: {default:.2f} s by default, {best:.2f} s at best", flush=True)
+        # Each ANALYZE draws other samples, and so may lead to other plans than a kept sweep met.
+        before = bench.default_seconds()
         report = bench.steer(state, "--passes", str(arguments.passes))
-        report_passes(report, default, best)
+        after = bench.default_seconds()
+        print(f"the default takes {before:.2f} s before the passes, and {after:.2f} s after")
+        report_passes(report, (before + after) / 2, best)
         explained = sum(len(plan["armIds"]) for query in report["queries"] for plan in query["plans"])
         compare_on_unseen(measured, report["planningSeconds"] / explained)
         if arguments.drift:
@@ -243,7 +248,7 @@ def main() -> int:
                 sorted(tables, key=lambda each: -each.rows)[:8] if arguments.drift == "split" else []
             ):
                 split(postgres, table)
-            default = bench.default_seconds()
+            default = min(bench.default_seconds() for _ in range(2))
             curve = bench.steer(state, "--passes", "4")["curve"]
             print(
                 f"passes after the {arguments.drift}:",
