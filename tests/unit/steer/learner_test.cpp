@@ -33,7 +33,10 @@ struct Simulated final : Target {
   }
   PlanTree plan(const Arm& arm, const std::stop_token& /*stop*/) override {
     ++explains;
-    return {.identity = seconds.contains(arm.name()) ? arm.id() : Arm().id()};
+    PlanTree tree{.identity = seconds.contains(arm.name()) ? arm.id() : Arm().id()};
+    if (!withoutLoops.empty())
+      tree.add(arm.name() == withoutLoops ? Operator::kHashJoin : Operator::kLoopJoin, -1, -1, {});
+    return tree;
   }
   Outcome run(const Arm& arm, double cutOff, const std::stop_token& /*stop*/) override {
     const double time = seconds.at(arm.name());
@@ -50,6 +53,7 @@ struct Simulated final : Target {
   std::string chosenByUser;
   std::string failing;
   std::string wrong;
+  std::string withoutLoops;
   uint64_t rows = 1;
   double planSeconds = 0.001;
   int explains = 0;
@@ -91,6 +95,16 @@ TEST(Learner, CombinesGoodHintsAndMergesEqualPlans) {
   const int explains = query->explains;
   EXPECT_EQ(send(learner, query), 1);
   EXPECT_EQ(query->explains, explains);
+}
+
+TEST(Learner, FirstTriesThePlanWithoutNestedLoops) {
+  for (const std::string arm : {"a=1", "b=1", "c=1"}) {
+    Learner learner("test", hints());
+    const SimulatedPtr query = simulated({{"default", 100}, {"a=1", 300}, {"b=1", 300}, {"c=1", 300}});
+    query->withoutLoops = arm;
+    query->seconds[arm] = 1;
+    EXPECT_EQ(send(learner, query, 2), 101) << arm;
+  }
 }
 
 TEST(Learner, KeepsItsBoundsOnRandomWorkloads) {
