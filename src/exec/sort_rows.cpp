@@ -2,7 +2,6 @@
 
 #include <hwy/contrib/sort/vqsort.h>
 
-#include <array>
 #include <bit>
 #include <numeric>
 
@@ -238,26 +237,24 @@ PodVector<uint32_t> sortRowsInParallel(std::vector<SortColumn> columns, uint32_t
     uint32_t* counts = places[begin / kStretch].data();
     for (size_t row = begin; row < begin + count; ++row) ++counts[rowBuckets[row]];
   });
-  // Allocated one by one, they fit in the gaps that collecting the rows has left.
-  std::vector<PodVector<Entry>> entries;
-  std::vector<uint32_t> starts = {0};
+  std::vector<uint32_t> starts(buckets + 1);
   for (size_t bucket = 0; bucket < buckets; ++bucket) {
-    uint32_t size = 0;
-    for (std::vector<uint32_t>& stretch : places) size += std::exchange(stretch[bucket], size);
-    entries.emplace_back(size);
-    starts.push_back(starts.back() + size);
+    uint32_t& next = starts[bucket + 1] = starts[bucket];
+    for (std::vector<uint32_t>& stretch : places) {
+      const uint32_t count = std::exchange(stretch[bucket], next);
+      next += count;
+    }
   }
+  PodVector<Entry> entries(rows);
   forEachStretch(query, rows, kStretch, [&](size_t /*worker*/, size_t begin, uint32_t count) {
-    std::array<Entry*, kMaxBuckets> next{};
-    for (size_t bucket = 0; bucket < buckets; ++bucket)
-      next[bucket] = entries[bucket].data() + places[begin / kStretch][bucket];
+    uint32_t* next = places[begin / kStretch].data();
     const PodVector<uint64_t> words = firstWords(begin, count);
-    for (size_t i = 0; i < count; ++i) *next[rowBuckets[begin + i]]++ = {begin + i, words[i]};
+    for (size_t i = 0; i < count; ++i) entries[next[rowBuckets[begin + i]]++] = {begin + i, words[i]};
   });
 
   PodVector<uint32_t> order(rows);
   query.parallelFor(buckets, [&](size_t /*worker*/, size_t bucket) {
-    PodVector<Entry> some = std::move(entries[bucket]);
+    const std::span<Entry> some(entries.data() + starts[bucket], entries.data() + starts[bucket + 1]);
     Sorter(columns, query).sort(some, some.size());
     std::ranges::transform(some, order.data() + starts[bucket], &Entry::lo);
   });
