@@ -125,7 +125,8 @@ class Situation {
   Situation(const Evidence& evidence, double usualLog)
       : evidence_(evidence),
         incumbent_(evidence.candidates[evidence.incumbent]),
-        seconds_(evidence.incumbentSeconds()) {
+        seconds_(evidence.incumbentSeconds()),
+        loopShare_(incumbent_.plan ? loopShare(*incumbent_.plan) : 0) {
     for (const Candidate& candidate : evidence.candidates) {
       const bool beaten = candidate.times.size() > 0 || candidate.slowerThan > seconds_ / 2;
       if (candidate.isUntried() && !candidate.arm.settings.empty())
@@ -177,8 +178,7 @@ class Situation {
           {keyOf(Kind::kFurtherSettings), static_cast<double>(settings - fewestSettings_), 0.02, -0.3});
     // An optimizer's worst plans loop over far more rows than it expected.
     if (candidate.plan && incumbent_.plan)
-      features.push_back(
-          {keyOf(Kind::kFewerLoops), loopShare(*incumbent_.plan) - loopShare(*candidate.plan), 0.2, 1.5});
+      features.push_back({keyOf(Kind::kFewerLoops), loopShare_ - loopShare(*candidate.plan), 0.2, 1.5});
     if (candidate.predicted && incumbent_.predicted)
       features.push_back(planModelFeature(advantage(candidate, member)));
   }
@@ -203,6 +203,7 @@ class Situation {
   const Evidence& evidence_;
   const Candidate& incumbent_;
   double seconds_;
+  double loopShare_;
   // Of the untried arms that have any.
   size_t fewestSettings_ = SIZE_MAX;
   std::vector<const Candidate*> losers_;
